@@ -1,0 +1,77 @@
+"""One database on a Neo4j server, with the driver's errors turned into messages."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import neo4j
+from neo4j import exceptions
+
+from kinpath.errors import InputError, ServerError
+
+Result = TypeVar("Result")
+Row = dict[str, Any]
+
+
+def quoted(name: str) -> str:
+    """A label, type or property name as Cypher reads it. The parser expands \\u0060 first, so that is escaped too."""
+    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
+
+
+class Database:
+    def __init__(self, driver: neo4j.Driver, name: str | None = None) -> None:
+        self.driver, self.name = driver, name
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+
+    @classmethod
+    def connect(cls, uri: str, user: str, password: str, name: str | None = None) -> "Database":
+        if re.match(r"[^/]*//[^/]*@|[^/]*@", uri):
+            raise InputError("The URI must not hold a user or password. Set KINPATH_USER and KINPATH_PASSWORD.")
+        try:
+            driver = neo4j.GraphDatabase.driver(
+                uri, auth=(user, password), connection_timeout=10, telemetry_disabled=True
+            )
+        except (exceptions.ConfigurationError, ValueError) as error:
+            raise InputError(f"{uri} is not a Neo4j address such as neo4j://localhost:7687: {error}") from error
+        with _explained():
+            driver.verify_connectivity()
+        return cls(driver, name)
+
+    @contextmanager
+    def session(self, **settings: Any) -> Iterator[neo4j.Session]:
+        with (
+            _explained(),
+            self.driver.session(
+                database=self.name, bookmark_manager=self._bookmarks, notifications_min_severity="OFF", **settings
+            ) as session,
+        ):
+            yield session
+
+    def read(self, query: str, /, **parameters: Any) -> list[Row]:
+        """Run one query that changes nothing."""
+        with self.session(default_access_mode=neo4j.READ_ACCESS, fetch_size=-1) as session:
+            return [dict(record.items()) for record in session.run(query, parameters)]
+
+    def write(self, query: str, /, **parameters: Any) -> neo4j.SummaryCounters:
+        """Run one query in a transaction of its own."""
+        return self.transact(lambda transaction: transaction.run(query, parameters).consume().counters)
+
+    def transact(self, work: Callable[[neo4j.ManagedTransaction], Result]) -> Result:
+        """Run `work` in one write transaction. The driver repeats it after a passing failure."""
+        with self.session() as session:
+            return session.execute_write(work)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except exceptions.AuthError as error:
+        raise ServerError("Neo4j refused the user or password. Check KINPATH_USER and KINPATH_PASSWORD.") from error
+    except exceptions.Neo4jError as error:
+        raise ServerError(f"Neo4j says: {error.message}") from error
+    except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+        raise ServerError(f"Neo4j cannot be reached: {str(error).splitlines()[0].rstrip(':')}") from error
+    except exceptions.DriverError as error:
+        raise ServerError(f"The connection to Neo4j failed: {error}") from error

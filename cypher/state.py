@@ -1,0 +1,109 @@
+"""What kinpath knows about its graph, kept on one node, and the lock that admits one writer."""
+
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+
+from neo4j import exceptions
+
+from kinpath.cypher.database import Database
+from kinpath.errors import StateError
+from kinpath.schema import ITEM, Relation
+
+FORMAT = 1
+STORED = "COLLECT { MATCH (k:Kinpath {id: 'state'}) RETURN k.state }[0]"
+"""An expression for the stored state, so that another query can fetch it on the same round trip."""
+
+
+@dataclass
+class State:
+    """Tokens tie each stage to what it was made from: a stage is stale when its source's token has moved on."""
+
+    format: int = FORMAT
+    item_label: str = ""
+    """The source's own label for items, such as Product."""
+    relations: list[Relation] = field(default_factory=list)
+    """The catalogue's relations, without the derived ones."""
+    top_rating: float | None = None
+    """The highest rating in the catalogue."""
+    facts: str = ""
+    """Renewed by every change to the facts."""
+    unfinished: str = ""
+    """The command that is writing now, or that was cut short."""
+    sentence_model: str = ""
+    liked_from: float | None = None
+    """The user's choice of the lowest rating that is a liking."""
+    vectors: str = ""
+    """Names the vectors and derived relations on the nodes. Empty while they are being replaced."""
+    vectors_from: str = ""
+    translations: dict[str, list[list[float]]] = field(default_factory=dict)
+    """TransE's forward and backward vectors for each relationship type."""
+    model: str = ""
+    """The model's folder in the home."""
+    reasoner: str = ""
+    model_from: str = ""
+    """The vectors that the model was trained with."""
+    runs: dict[str, str] = field(default_factory=dict)
+    """For each kind, the `run` of the last complete `infer`."""
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels that identify kinpath's nodes, items first."""
+        return list(dict.fromkeys([ITEM, *(label for relation in self.relations for label in relation[1:])]))
+
+    @property
+    def lowest_liking(self) -> float | None:
+        """The user's choice, or three fifths of the scale: 3 of 5, or 6 of 10. Larger numbers are counts."""
+        if self.liked_from is not None or self.top_rating is None:
+            return self.liked_from
+        return next((scale * 3 / 5 for scale in (1, 5, 10, 100) if self.top_rating <= scale), None)
+
+    @classmethod
+    def parse(cls, stored: str | None) -> "State":
+        values = json.loads(stored or "{}")
+        if values.get("format", FORMAT) > FORMAT:
+            raise StateError(
+                f"This graph has format {values['format']}, and this kinpath reads up to {FORMAT}. Upgrade kinpath."
+            )
+        return cls(**values | {"relations": [Relation(*relation) for relation in values.get("relations", [])]})
+
+
+def new_token() -> str:
+    return secrets.token_hex(4)
+
+
+def read_state(database: Database) -> State:
+    return State.parse(database.read(f"RETURN {STORED} AS state")[0]["state"])
+
+
+def save_state(database: Database, state: State) -> None:
+    database.write("MERGE (k:Kinpath {id: 'state'}) SET k.state = $state", state=json.dumps(asdict(state)))
+
+
+@contextmanager
+def sole_writer(database: Database) -> Iterator[State]:
+    """Hold the graph's write lock, and yield its state as it is once the lock is held.
+
+    The lock belongs to an open transaction, so the server frees it when its holder dies, on whichever machine.
+    """
+    read_state(database)
+    database.write("CREATE CONSTRAINT kinpath_own IF NOT EXISTS FOR (k:Kinpath) REQUIRE k.id IS UNIQUE")
+    with database.session() as session:
+        holder = session.begin_transaction(metadata={"kinpath": "writer"}, timeout=0)
+        try:
+            if _writers(database) > 1:
+                raise StateError("Another kinpath command is writing to this graph. Try again when it has finished.")
+            holder.run("MERGE (k:Kinpath {id: 'lock'}) SET k.held = true").consume()
+            yield read_state(database)
+        finally:
+            with suppress(exceptions.DriverError, exceptions.Neo4jError):
+                holder.close()
+
+
+def _writers(database: Database) -> int:
+    query = "SHOW TRANSACTIONS YIELD database, metaData WHERE metaData.kinpath = 'writer' RETURN database"
+    (here,) = database.read("CALL db.info() YIELD name RETURN name")
+    with database.session() as session:
+        return session.run(query).value().count(here["name"])

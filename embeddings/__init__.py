@@ -1,0 +1,1 @@
+"""Vectors and derived relations, fitted on a snapshot."""

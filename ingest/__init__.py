@@ -1,0 +1,1 @@
+"""Loaders that yield three tables, and the writer that stores them."""

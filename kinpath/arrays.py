@@ -1,0 +1,36 @@
+"""Array types, and the steps on ragged arrays that every batch computation needs."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile a loop to machine code that is cached on disk and lets other threads run."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def spans(start: Ints, size: Ints) -> tuple[Ints, Ints]:
+    """Unroll the ranges start[i] .. start[i] + size[i] into (i, position) pairs."""
+    owner = np.repeat(np.arange(len(size)), size)
+    return owner, np.arange(len(owner)) + (start - np.cumsum(size) + size)[owner]
+
+
+def places(owner: Ints) -> Ints:
+    """Each entry's place, from 0, among those of its owner. `owner` is sorted."""
+    return np.arange(len(owner)) - np.searchsorted(owner, owner)
+
+
+def best_of_each(owner: Ints, score: Floats, count: int) -> Ints:
+    """The positions of each owner's `count` best scores, by owner and then best first. Ties keep their order."""
+    order = np.lexsort((-score, owner))
+    return order[places(owner[order]) < count]

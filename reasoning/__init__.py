@@ -1,0 +1,1 @@
+"""Reasoners that walk the graph."""

@@ -1,0 +1,1 @@
+"""Long paths, chosen by Double DQN."""

@@ -1,0 +1,1 @@
+"""A policy that walks all paths at once."""

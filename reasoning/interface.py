@@ -1,0 +1,87 @@
+"""What every reasoner takes and gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+
+from kinpath.arrays import Floats, Ints, Mask
+from kinpath.graph import Neighbourhoods, Snapshot
+from kinpath.schema import Kind, query_label, stated_by
+
+PATHS = 3
+"""The most paths kept for one answer."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A batch of queries of one kind."""
+
+    kind: Kind
+    queries: Ints
+    top: int = 10
+    unlinked: bool = False
+    """List only items with no link of any kind to the query."""
+    allowed: Callable[[Ints], Mask] | None = None
+    """Says which of some items may be answers. It is applied before the list is cut to `top`."""
+
+    def known(self, graph: Neighbourhoods) -> tuple[Ints, Ints]:
+        """What is never an answer, as (position in `queries`, node) sorted by position: itself and stated facts."""
+        stated = stated_by(self.kind, graph.relations)
+        slots = [graph.slot(stated)] if stated else []
+        if self.unlinked and query_label(self.kind) != "User":
+            slots = [graph.slot(link) + back for link in graph.relations if link.is_link for back in (0, 1)]
+        groups = [(np.arange(len(self.queries)), self.queries), *(graph.group(self.queries, s)[:2] for s in slots)]
+        owner, node = (np.concatenate(column) for column in zip(*groups, strict=True))
+        order = np.argsort(owner, kind="stable")
+        return owner[order], node[order]
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Answers sorted by query and then best first. Every answer has at least one path, and its best comes first."""
+
+    owner: Ints
+    """(answers,): the position of the query in the question."""
+    item: Ints
+    score: Floats
+    nodes: Ints
+    """(answers, PATHS, hops + 1): each path from the query to the item, padded with -1."""
+    slots: Ints
+    """(answers, PATHS, hops): the slot that leads from each node to the next, padded with -1."""
+    share: Floats
+    """(answers, PATHS): the path's part of all that reached the item, in mass or probability. 0 for no path."""
+
+    def __getitem__(self, rows: Ints | Mask) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+class Reasoner(ABC):
+    """A trained model. It answers alike on any source of neighbours that has the relations it was trained on."""
+
+    name: ClassVar[str]
+    batch: ClassVar[int]
+    """How many queries to ask at once."""
+    kinds: tuple[Kind, ...]
+    """The kinds that it can answer."""
+
+    @classmethod
+    @abstractmethod
+    def train(cls, graph: Snapshot, seed: int, device: torch.device, **options: Any) -> Self:
+        """Learn from an embedded snapshot. `options` replace fields of the reasoner's own config."""
+
+    @abstractmethod
+    def answer(self, graph: Neighbourhoods, question: Question) -> Answers:
+        """Answer a batch. A query's answers depend on no other query. Several threads may call this at once."""
+
+    @abstractmethod
+    def to_parts(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+        """The model as JSON values and tensors. Neither names a user."""
+
+    @classmethod
+    @abstractmethod
+    def from_parts(cls, settings: dict[str, Any], tensors: dict[str, torch.Tensor], device: torch.device) -> Self:
+        """The inverse of `to_parts`."""

@@ -1,0 +1,1 @@
+"""Path-by-path reasoning, trained by REINFORCE."""
