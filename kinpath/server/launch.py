@@ -1,0 +1,80 @@
+"""From a folder to a server that answers. The caller holds the home's lock."""
+
+import secrets
+import socket
+import time
+from contextlib import ExitStack
+
+from kinpath.errors import ServerError
+from kinpath.home import write_private
+from kinpath.progress import stage
+from kinpath.server import java, process
+from kinpath.server.address import LOOPBACK, Address, stored_address, stored_ports
+from kinpath.server.layout import Layout
+from kinpath.server.release import Release
+from kinpath.server.settings import HEAP, configure
+
+PATIENCE = 600
+"""Seconds that a start may take, recovery after a crash included."""
+ATTEMPTS = 3
+
+
+def launch(layout: Layout) -> Address:
+    release = Release.chosen()
+    # A server that is running but not recorded may be starting or stopping. Starting again covers both.
+    process.end(layout)
+    release.jars()
+    with stage(f"Starting Neo4j {release.version}"):
+        for _ in range(ATTEMPTS):
+            settings = configure(layout, release, *free_ports(stored_ports(layout)))
+            _set_password(layout)
+            pid = java.spawn(layout, release, settings[HEAP])
+            if _comes_up(pid, layout):
+                write_private(layout.pid, f"{pid}\n")
+                return stored_address(layout)
+            output = layout.console.read_text(errors="replace")
+            # Another program can take a port between our choosing it and Neo4j's binding it.
+            if "already in use" not in output:
+                break
+        raise ServerError(f"Neo4j did not start: {java.cause(output)} (more in {layout.console})")
+
+
+def free_ports(preferred: list[int]) -> tuple[int, int]:
+    """The last start's ports where they are still free, so that bookmarks keep working."""
+    with ExitStack() as held:
+
+        def take(port: int) -> int:
+            try:
+                listener = socket.create_server((LOOPBACK, port))
+            except (OSError, OverflowError):
+                listener = socket.create_server((LOOPBACK, 0))
+            return int(held.enter_context(listener).getsockname()[1])
+
+        bolt, http, *_ = [*preferred, 0, 0]
+        return take(bolt), take(http)
+
+
+def _set_password(layout: Layout) -> None:
+    """Neo4j takes its first password from a file that neo4j-admin writes, and keeps it in its system database."""
+    if layout.password.exists() and (layout.data / "databases" / "system").exists():
+        return
+    if (layout.data / "databases" / "system").exists():
+        raise ServerError(f"{layout.password} is missing. Put the server's password back in it.")
+    if not layout.password.exists():
+        write_private(layout.password, secrets.token_hex(16) + "\n")
+    java.admin(layout, "dbms", "set-initial-password", layout.password.read_text().strip())
+
+
+def _comes_up(pid: int, layout: Layout) -> bool:
+    """Go by the server's own word, since an open port could be another program's."""
+    deadline = time.monotonic() + PATIENCE
+    try:
+        while process.is_alive(pid) and time.monotonic() < deadline:
+            if b" Started." in layout.console.read_bytes():
+                return True
+            time.sleep(0.05)
+    except KeyboardInterrupt:
+        process.end(layout)
+        raise
+    process.end(layout)
+    return False

@@ -1,0 +1,21 @@
+"""The server's files inside a home."""
+
+from kinpath.home import Home
+
+
+class Layout:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.root = home.folder("neo4j")
+        self.data = self.root / "data"
+        self.imports = self.root / "import"
+        self.settings = self.root / "conf" / "neo4j.conf"
+        self.console = self.root / "logs" / "console.log"
+        self.ports = self.root / "ports"
+        self.pid = self.root / "pid"
+        """Exists only once the server answers."""
+        self.lock = self.root / "lock"
+        self.restored = self.root / "restored"
+        """A whole, checked backup on its way into place."""
+        self.password = home.path / "password"
+        self.own_settings = home.path / "neo4j.conf"

@@ -1,0 +1,68 @@
+"""Starting and stopping a home's server.
+
+Nearly every command finds the server running, so whatever else is needed is imported on first use.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kinpath.errors import ServerError
+from kinpath.home import Home
+from kinpath.server import process
+from kinpath.server.address import Address, stored_address
+from kinpath.server.layout import Layout
+
+
+class Server:
+    """A Neo4j process that outlives the command that started it."""
+
+    def __init__(self, home: Home) -> None:
+        self.home, self.layout = home, Layout(home)
+
+    @property
+    def imports(self) -> Path:
+        """The folder that LOAD CSV reads as file:///."""
+        return self.layout.imports
+
+    @property
+    def pid(self) -> int | None:
+        try:
+            pid = int(self.layout.pid.read_text())
+        except (FileNotFoundError, ValueError):
+            return None
+        return pid if process.serves(pid, self.layout) else None
+
+    def running(self) -> Address | None:
+        return stored_address(self.layout) if self.pid else None
+
+    def start(self) -> Address:
+        """The address of the server, which is first fetched, set up and started where that is needed."""
+        if address := self.running():
+            return address
+        from kinpath.server.launch import launch
+
+        with self._alone():
+            return self.running() or launch(self.layout)
+
+    def stop(self) -> bool:
+        """Says whether a server was running."""
+        with self._alone():
+            return process.end(self.layout)
+
+    def admin(self, *arguments: str) -> str:
+        """Run neo4j-admin on this home, as in `admin("database", "check", "neo4j")`, and return what it prints."""
+        from kinpath.server.java import admin
+
+        with self._alone():
+            return admin(self.layout, *arguments)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        from filelock import FileLock
+
+        try:
+            with FileLock(self.layout.lock):
+                yield
+        except OSError as error:
+            raise ServerError(f"Cannot use {error.filename or self.home.path}: {error.strerror}.") from error

@@ -1,0 +1,85 @@
+"""The pinned Neo4j releases: their jars, fetched once per user and checked before every start."""
+
+import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from kinpath.errors import InputError, ServerError
+from kinpath.progress import stage
+
+DEFAULT = "5.26.30"
+LISTS = Path(__file__).with_name("releases")
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    checksums: dict[str, str]
+    """SHA-256 by path in a Maven repository."""
+
+    @classmethod
+    def chosen(cls) -> "Release":
+        version = os.environ.get("KINPATH_NEO4J") or DEFAULT
+        known = sorted(path.stem for path in LISTS.glob("*.sha256"))
+        if version not in known:
+            raise InputError(f"KINPATH_NEO4J is {version}, and must be one of {', '.join(known)}.")
+        lines = (line.split() for line in (LISTS / f"{version}.sha256").read_text().splitlines())
+        return cls(version, {path: checksum for checksum, path in lines})
+
+    @property
+    def is_calendar(self) -> bool:
+        """Whether it belongs to the series that is named by year and month."""
+        return not self.version.startswith("5.")
+
+    @property
+    def folder(self) -> Path:
+        cache = os.environ.get("KINPATH_CACHE") or platformdirs.user_cache_path("kinpath", appauthor=False)
+        return Path(cache).expanduser().resolve() / f"neo4j-{self.version}"
+
+    def jars(self) -> list[Path]:
+        """Every jar, each one checked. Those that are missing or damaged are fetched."""
+        if self._wanting():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / "lock"):
+                self._fetch(self._wanting())
+        return [self._jar(path) for path in self.checksums]
+
+    def _jar(self, path: str) -> Path:
+        return self.folder / Path(path).name
+
+    def _wanting(self) -> list[str]:
+        return [path for path, checksum in self.checksums.items() if _checksum(self._jar(path)) != checksum]
+
+    def _fetch(self, paths: list[str]) -> None:
+        if not paths:
+            return
+        from kinpath.server.mirror import Mirror
+
+        mirror = Mirror.chosen()
+
+        def fetch(path: str) -> None:
+            partial = self._jar(path).with_suffix(".partial")
+            try:
+                mirror.download(path, partial)
+                if _checksum(partial) != self.checksums[path]:
+                    raise ServerError(f"{Path(path).name} from {mirror} does not have its pinned checksum.")
+                partial.replace(self._jar(path))
+            finally:
+                partial.unlink(missing_ok=True)
+
+        with stage(f"Fetching Neo4j {self.version}", len(paths)) as advance, ThreadPoolExecutor(8) as pool:
+            for _ in pool.map(fetch, paths):
+                advance(1)
+
+
+def _checksum(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,73 @@
+"""Real Neo4j servers for the tests, each in a temporary home."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from kinpath.cypher.database import quoted
+from kinpath.home import Home
+from kinpath.server import Server
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _apart_from_the_users_graph(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("KINPATH_URI", "KINPATH_USER", "KINPATH_PASSWORD", "KINPATH_DATABASE"):
+            patch.delenv(name, raising=False)
+        patch.setenv("KINPATH_HOME", os.fspath(tmp_path_factory.mktemp("default-home")))
+        yield
+        Server(Home()).stop()
+
+
+def _servers(tmp_path_factory):
+    made = []
+
+    def make():
+        made.append(Server(Home(tmp_path_factory.mktemp("home"))))
+        return made[-1]
+
+    yield make
+    for server in made:
+        server.stop()
+
+
+@pytest.fixture(scope="module")
+def new_server(tmp_path_factory):
+    """Call it for a Server in a new home, not yet started. It is stopped after the module's last test."""
+    yield from _servers(tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The server that all tests share. A test that stops or harms a server takes `new_server` instead."""
+    for make in _servers(tmp_path_factory):
+        yield make()
+
+
+@pytest.fixture(scope="session")
+def address(server):
+    return server.start()
+
+
+@pytest.fixture
+def database(address):
+    """The shared server's database, without data, constraints or indexes."""
+    with address.connect() as database:
+        for row in database.read("SHOW CONSTRAINTS YIELD name"):
+            database.write(f"DROP CONSTRAINT {quoted(row['name'])}")
+        for row in database.read("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP'"):
+            database.write(f"DROP INDEX {quoted(row['name'])}")
+        with database.session() as session:
+            session.run("MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 50000 ROWS").consume()
+            session.run("MATCH (n) CALL (n) { DELETE n } IN TRANSACTIONS OF 50000 ROWS").consume()
+        yield database
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the data sets in ../shared, beside the checkout")
+    return SHARED
