@@ -42,8 +42,13 @@ def settings(layout: Layout, release: Release, bolt: int, http: int) -> dict[str
         # The transaction that holds the writer's lock never ends by itself.
         "db.shutdown_transaction_end_timeout": "1s",
     }
+    # Without this, every stop idles for ten seconds.
+    quiet_period = "internal.dbms.bolt.netty_server_shutdown_quiet_period"
     if release.is_calendar:
+        chosen[f"{quiet_period}_duration"] = "0s"
         chosen |= {"server.fleet_discovery.enabled": "false", "dbms.fleet_manager.enabled": "false"}
+    else:
+        chosen[quiet_period] = "0"
     return chosen | own_settings(layout)
 
 
