@@ -1,0 +1,43 @@
+# Put KINPATH_PASSWORD=... (eight characters or more, and no slash) in a file named .env, then:
+#   docker compose run --rm kinpath demo
+services:
+  neo4j:
+    image: neo4j:5.26.30-community
+    environment:
+      NEO4J_AUTH: neo4j/${KINPATH_PASSWORD:?set KINPATH_PASSWORD in .env}
+      NEO4J_dbms_usage__report_enabled: "false"
+      NEO4J_client_allow__telemetry: "false"
+      NEO4J_server_memory_heap_max__size: 2g
+      NEO4J_server_memory_pagecache_size: 2g
+      NEO4J_db_tx__log_rotation_retention__policy: keep_none
+    ports:
+      - 127.0.0.1:7474:7474
+      - 127.0.0.1:7687:7687
+    volumes:
+      - graph:/data
+    healthcheck:
+      # HTTP opens after Bolt and the database, and asking it puts no password on a command line.
+      test: [CMD, wget, --quiet, --output-document=/dev/null, "http://127.0.0.1:7474"]
+      interval: 5s
+      retries: 24
+
+  kinpath:
+    build: .
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    environment:
+      KINPATH_URI: bolt://neo4j:7687
+      KINPATH_USER: neo4j
+      KINPATH_PASSWORD: ${KINPATH_PASSWORD:?set KINPATH_PASSWORD in .env}
+      KINPATH_DATABASE: neo4j
+      KINPATH_HOME: /home/kinpath/catalogue
+    volumes:
+      - catalogue:/home/kinpath/catalogue
+      - downloads:/home/kinpath/.cache
+      - ${DATA:-.}:/data:ro
+
+volumes:
+  graph:
+  catalogue:
+  downloads:
