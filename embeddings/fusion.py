@@ -11,20 +11,24 @@ from kinpath.embeddings.transe import WIDTH, Embedding, fit, random_embedding, s
 from kinpath.graph import TEXT_SCALE, Snapshot
 from kinpath.progress import stage
 
-EPOCHS = 1, 2
+EPOCHS = 1, 4
 """Before and after the text joins."""
-TEXT_WEIGHT = 1.5
+MANY_FACTS = 600_000
+"""A graph with fewer gets up to three times the epochs."""
+TEXT_WEIGHT = 3.0
 CHUNK = 32_768
 
 
 def fuse(graph: Snapshot, seed: int, device: torch.device, *, text: bool = True) -> Snapshot:
     """The graph with `vectors` and `translations` fitted, so that <h + translations[slot], t> + b_t scores a fact."""
     rng = np.random.default_rng(seed)
+    repeats = np.clip(MANY_FACTS / max(len(stated_facts(graph)), 1), 1, 3)
+    before, after = (round(repeats * epochs) for epochs in EPOCHS)
     with stage("Fusing facts and text"):
-        embedding = fit(graph, random_embedding(graph, rng), EPOCHS[0], rng, device)
+        embedding = fit(graph, random_embedding(graph, rng), before, rng, device)
         if text and graph.texts.any():
             embedding = _join(graph, embedding)
-        embedding = fit(graph, embedding, EPOCHS[1], rng, device)
+        embedding = fit(graph, embedding, after, rng, device)
     return replace(graph, vectors=embedding.vectors, translations=embedding.translations)
 
 

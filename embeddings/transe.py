@@ -37,11 +37,11 @@ with _scratch_data_folder():
     from pykeen.nn.representation import Representation
 
 WIDTH = 100
-SCALE = 12.0
-"""Scores times this are the logits of the softmax that training fits."""
+SCALE, INTERACTION_SCALE = 12.0, 6.0
+"""Scores times this are the logits that training fits. What one user chose is noisy, and a sharp fit overfits it."""
 NEGATIVES = 128
 BATCH = 2048
-FEWEST_BATCHES = 100
+FEWEST_BATCHES = 40
 """A smaller graph gets smaller batches, so that an epoch still has about this many steps."""
 RATE = 0.05
 
@@ -76,9 +76,9 @@ class UnitTransE(TransEInteraction):
         """h, t: (batch, width), r: (1, width) -> (batch,)."""
         return torch.linalg.vecdot(h + r, t)
 
-    def against(self, h: Tensor, r: Tensor, t: Tensor, bias: Tensor) -> Tensor:
-        """Each h (batch, width) against each t (tails, width), as one matrix product -> (batch, tails)."""
-        return torch.addmm(bias + t @ r[0], h, t.T, beta=SCALE, alpha=SCALE)
+    def against(self, h: Tensor, r: Tensor, t: Tensor, bias: Tensor, scale: float) -> Tensor:
+        """Each h (batch, width) against each t (tails, width), as one matrix product -> logits (batch, tails)."""
+        return torch.addmm(bias + t @ r[0], h, t.T, beta=scale, alpha=scale)
 
 
 class TransE(torch.nn.Module):
@@ -90,7 +90,7 @@ class TransE(torch.nn.Module):
         self.interaction = UnitTransE()
         self.loss = CrossEntropyLoss(reduction="sum")
 
-    def forward(self, slots: Tensor, ends: Tensor, negatives: Tensor) -> Tensor:
+    def forward(self, slots: Tensor, ends: Tensor, negatives: Tensor, scale: float) -> Tensor:
         """The loss of one relation's facts, each in both directions.
 
         slots: (2,). ends: (2, batch), heads and tails. negatives: (2, count), false heads and false tails.
@@ -101,8 +101,8 @@ class TransE(torch.nn.Module):
         biases = self.biases(nodes)[:, 0].index_select(0, at.ravel()).split(sizes)
         total = torch.zeros((), device=ends.device)
         for r, source, target in zip(self.translations(slots).split(1), (0, 2), (2, 0), strict=True):
-            true = SCALE * (self.interaction(vectors[source], r, vectors[target]) + biases[target])
-            false = self.interaction.against(vectors[source], r, vectors[target + 1], biases[target + 1])
+            true = scale * (self.interaction(vectors[source], r, vectors[target]) + biases[target])
+            false = self.interaction.against(vectors[source], r, vectors[target + 1], biases[target + 1], scale)
             total = total + self.loss.process_slcwa_scores(true[:, None], false)
         return total
 
@@ -137,14 +137,16 @@ def fit(graph: Snapshot, start: Embedding, epochs: int, rng: np.random.Generator
                 negatives = np.stack([rng.choice(pools[label], NEGATIVES) for label in (relation.head, relation.tail)])
                 slots = torch.tensor([2 * index, 2 * index + 1], device=device)
                 batch = ends[:, torch.from_numpy(rows).to(device)]
-                model(slots, batch, torch.from_numpy(negatives).to(device)).backward()
+                scale = INTERACTION_SCALE if relation.is_interaction else SCALE
+                model(slots, batch, torch.from_numpy(negatives).to(device), scale).backward()
                 optimiser.step()
+                optimiser.rate -= RATE * len(rows) / (epochs * len(facts))  # to zero, which settles the noise
                 advance(len(rows))
     return model.embedding()
 
 
 def _batches(facts: Facts, rng: np.random.Generator) -> list[tuple[int, Ints]]:
-    size = np.clip(len(facts) // FEWEST_BATCHES, 16, BATCH)
+    size = np.clip(len(facts) // FEWEST_BATCHES, 64, BATCH)
     batches: list[tuple[int, Ints]] = []
     for index in np.unique(facts.relation).tolist():
         rows = rng.permutation(np.flatnonzero(facts.relation == index))
