@@ -2,11 +2,12 @@
 
 import json
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 
-from neo4j import exceptions
+from neo4j import Session, Transaction, exceptions
 
 from kinpath.cypher.database import Database
 from kinpath.errors import StateError
@@ -38,8 +39,8 @@ class State:
     vectors: str = ""
     """Names the vectors and derived relations on the nodes. Empty while they are being replaced."""
     vectors_from: str = ""
-    translations: dict[str, list[list[float]]] = field(default_factory=dict)
-    """TransE's forward and backward vectors for each relationship type."""
+    vector_width: int = 0
+    text_width: int = 0
     model: str = ""
     """The model's folder in the home."""
     reasoner: str = ""
@@ -59,6 +60,11 @@ class State:
         if self.liked_from is not None or self.top_rating is None:
             return self.liked_from
         return next((scale * 3 / 5 for scale in (1, 5, 10, 100) if self.top_rating <= scale), None)
+
+    @property
+    def run(self) -> str:
+        """How the `run` of an answer begins if it is up to date."""
+        return f"{self.model}.{self.facts}"
 
     @classmethod
     def parse(cls, stored: str | None) -> "State":
@@ -91,15 +97,24 @@ def sole_writer(database: Database) -> Iterator[State]:
     read_state(database)
     database.write("CREATE CONSTRAINT kinpath_own IF NOT EXISTS FOR (k:Kinpath) REQUIRE k.id IS UNIQUE")
     with database.session() as session:
-        holder = session.begin_transaction(metadata={"kinpath": "writer"}, timeout=0)
+        holder = _claim(database, session)
         try:
-            if _writers(database) > 1:
-                raise StateError("Another kinpath command is writing to this graph. Try again when it has finished.")
             holder.run("MERGE (k:Kinpath {id: 'lock'}) SET k.held = true").consume()
             yield read_state(database)
         finally:
             with suppress(exceptions.DriverError, exceptions.Neo4jError):
                 holder.close()
+
+
+def _claim(database: Database, session: Session) -> Transaction:
+    """Writers that arrive together all step back, and a killed one lingers for a moment, so try a few times."""
+    for _ in range(8):
+        claim = session.begin_transaction(metadata={"kinpath": "writer"}, timeout=0)
+        if _writers(database) <= 1:
+            return claim
+        claim.close()
+        time.sleep(secrets.randbelow(500) / 1000)
+    raise StateError("Another kinpath command is writing to this graph. Try again when it has finished.")
 
 
 def _writers(database: Database) -> int:
