@@ -47,9 +47,9 @@ class Home:
         if not marker.exists():
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             names = [entry.name for entry in self.path.iterdir()]
-            # A restore replaces `models`, which in a folder of the user's own could be anything.
-            if "models" in names and MARKER not in names:
-                raise InputError(f"{self.path} has a models folder that kinpath did not make. Choose another home.")
+            # kinpath replaces and deletes files under these names. The marker shows that a rival has just made them.
+            if MARKER not in names and (taken := {"models", "neo4j", "password"}.intersection(names)):
+                raise InputError(f"{self.path} holds `{min(taken)}`, which kinpath did not make. Choose another home.")
             if not names:
                 self.path.chmod(0o700)
             write_private(marker, f"{FORMAT}\n")
@@ -64,9 +64,9 @@ class Home:
 
 def write_private(path: Path, text: str) -> None:
     """Replace a small file in one step, readable by its owner alone."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
-        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
+        with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())

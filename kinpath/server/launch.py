@@ -13,6 +13,7 @@ from kinpath.server.address import LOOPBACK, Address, stored_address, stored_por
 from kinpath.server.layout import Layout
 from kinpath.server.release import Release
 from kinpath.server.settings import HEAP, configure
+from kinpath.server.swap import clear_leftovers, move_restored_in, remove
 
 PATIENCE = 600
 """Seconds that a start may take, recovery after a crash included."""
@@ -23,6 +24,7 @@ def launch(layout: Layout) -> Address:
     release = Release.chosen()
     # A server that is running but not recorded may be starting or stopping. Starting again covers both.
     process.end(layout)
+    move_restored_in(layout)
     release.jars()
     with stage(f"Starting Neo4j {release.version}"):
         for _ in range(ATTEMPTS):
@@ -30,6 +32,7 @@ def launch(layout: Layout) -> Address:
             _set_password(layout)
             pid = java.spawn(layout, release, settings[HEAP])
             if _comes_up(pid, layout):
+                clear_leftovers(layout)
                 write_private(layout.pid, f"{pid}\n")
                 return stored_address(layout)
             output = layout.console.read_text(errors="replace")
@@ -56,13 +59,14 @@ def free_ports(preferred: list[int]) -> tuple[int, int]:
 
 def _set_password(layout: Layout) -> None:
     """Neo4j takes its first password from a file that neo4j-admin writes, and keeps it in its system database."""
-    if layout.password.exists() and (layout.data / "databases" / "system").exists():
-        return
-    if (layout.data / "databases" / "system").exists():
-        raise ServerError(f"{layout.password} is missing. Put the server's password back in it.")
+    system = layout.data / "databases" / "system"
     if not layout.password.exists():
+        # Community can change a lost password only by making that database again. The graph is not in it.
+        remove(system)
+        remove(layout.data / "transactions" / "system")
         write_private(layout.password, secrets.token_hex(16) + "\n")
-    java.admin(layout, "dbms", "set-initial-password", layout.password.read_text().strip())
+    if not system.exists():
+        java.admin(layout, "dbms", "set-initial-password", layout.password.read_text().strip())
 
 
 def _comes_up(pid: int, layout: Layout) -> bool:

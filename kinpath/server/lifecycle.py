@@ -3,6 +3,7 @@
 Nearly every command finds the server running, so whatever else is needed is imported on first use.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,6 +50,20 @@ class Server:
         """Says whether a server was running."""
         with self._alone():
             return process.end(self.layout)
+
+    def backup(self, file: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the graph and the models to one file. A running server is stopped meanwhile."""
+        from kinpath.server.backup import back_up
+
+        with self._alone():
+            back_up(self.layout, self.running(), Path(file), overwrite)
+
+    def restore(self, file: str | os.PathLike[str], overwrite: bool = False) -> Address:
+        """Make the graph and the models those of a backup, and leave the server running."""
+        from kinpath.server.backup import restore
+
+        with self._alone():
+            return restore(self.layout, self.running(), Path(file), overwrite)
 
     def admin(self, *arguments: str) -> str:
         """Run neo4j-admin on this home, as in `admin("database", "check", "neo4j")`, and return what it prints."""

@@ -1,10 +1,11 @@
-"""Finding and ending a home's Neo4j process.
+"""Finding and ending a home's Java processes.
 
-A process id can be given out again, so a process is recognised by its owner and its arguments.
+A process id can be given out again, so a process is recognised by its owner and by the options file that it reads.
 """
 
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -14,26 +15,12 @@ PATIENCE = 120
 """Seconds that Neo4j gets to write its checkpoint. After a kill it recovers from its transaction log."""
 
 
-def arguments(layout: Layout) -> list[str]:
-    return [f"--home-dir={layout.root}", f"--config-dir={layout.settings.parent}", "--console-mode"]
-
-
 def serves(pid: int, layout: Layout) -> bool:
-    expected = arguments(layout)
-    try:
-        process = psutil.Process(pid)
-        return bool(process.cmdline()[-len(expected) :] == expected and process.uids().real in _owners(layout))
-    except (psutil.Error, ValueError):
-        return False
-
-
-def find(layout: Layout) -> int | None:
-    """Look through every process, which also finds a server whose launcher died before it wrote the id down."""
-    return next((pid for pid in psutil.pids() if serves(pid, layout)), None)
+    return _options_file(pid, layout) == layout.server_options
 
 
 def is_alive(pid: int) -> bool:
-    """A killed server loses its arguments before it lets go of its files and ports."""
+    """A killed server is a zombie before its last thread lets go of its files and ports."""
     try:
         process = psutil.Process(pid)
         return bool(process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
@@ -42,21 +29,28 @@ def is_alive(pid: int) -> bool:
 
 
 def end(layout: Layout) -> bool:
-    """Stop the server and wait until it has gone. Says whether there was one."""
+    """Stop the server, and any Java that a killed command left behind, and wait. Says whether there was any."""
     layout.pid.unlink(missing_ok=True)
-    pid = find(layout)
-    if pid is None:
-        return False
-    with suppress(psutil.NoSuchProcess):
+    found = [pid for pid in psutil.pids() if _options_file(pid, layout)]
+    for pid in found:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(pid)
+            process.terminate()
+            deadline = time.monotonic() + PATIENCE
+            while is_alive(pid):
+                if time.monotonic() > deadline:
+                    process.kill()
+                time.sleep(0.05)
+    return bool(found)
+
+
+def _options_file(pid: int, layout: Layout) -> Path | None:
+    try:
         process = psutil.Process(pid)
-        process.terminate()
-        deadline = time.monotonic() + PATIENCE
-        while is_alive(pid):
-            if time.monotonic() > deadline:
-                process.kill()
-            time.sleep(0.05)
-    return True
-
-
-def _owners(layout: Layout) -> set[int]:
-    return {psutil.Process().uids().real, layout.root.stat().st_uid}
+        program, options, *_ = process.cmdline()
+        if Path(program).name == "java" and options.startswith(f"@{layout.root}/"):
+            owners = psutil.Process().uids().real, layout.root.stat().st_uid
+            return Path(options[1:]) if process.uids().real in owners else None
+    except (psutil.Error, ValueError):
+        pass
+    return None

@@ -16,7 +16,6 @@ def settings(layout: Layout, release: Release, bolt: int, http: int) -> dict[str
     # Both limits are ceilings: memory is taken only as the graph needs it.
     share = f"{min(max(psutil.virtual_memory().total // 8 >> 20, 512), 2048)}m"
     chosen = {
-        DATABASE: "neo4j",
         "server.default_listen_address": LOOPBACK,
         "server.default_advertised_address": LOOPBACK,
         "server.bolt.listen_address": f":{bolt}",
@@ -50,6 +49,10 @@ def settings(layout: Layout, release: Release, bolt: int, http: int) -> dict[str
     else:
         chosen[quiet_period] = "0"
     return chosen | own_settings(layout)
+
+
+def database_name(layout: Layout) -> str:
+    return own_settings(layout).get(DATABASE, "neo4j")
 
 
 def own_settings(layout: Layout) -> dict[str, str]:

@@ -1,0 +1,35 @@
+"""Putting a restored graph and its models in place, so that a kill at any moment leaves the old pair or the new.
+
+A restore builds a whole home in the `work` folder. Renaming that to `restored` decides the matter: from then on, every
+start finishes the move before Neo4j runs.
+"""
+
+import shutil
+from pathlib import Path
+
+from kinpath.server.layout import Layout
+
+
+def move_restored_in(layout: Layout) -> None:
+    if not layout.restored.exists():
+        return
+    for place in (layout.data, layout.home.models, layout.password):
+        source = layout.restored / place.relative_to(layout.home.path)
+        if source.exists():
+            remove(place)
+            source.rename(place)
+
+
+def clear_leftovers(layout: Layout) -> None:
+    """Call this only after `move_restored_in`."""
+    remove(layout.work)
+    if layout.restored.exists():
+        layout.restored.rename(layout.work)
+        remove(layout.work)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
