@@ -1,0 +1,111 @@
+"""Reading and writing the catalogue's nodes and facts in bulk, as parallel lists."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from neo4j import READ_ACCESS, ManagedTransaction
+
+from kinpath.cypher.database import Database, quoted
+from kinpath.schema import ITEM, USER, Relation
+
+Columns = Mapping[str, list[Any]]
+Change = Literal["added", "updated", "removed"]
+DETAILS = ("rating", "timestamp", "count")
+
+_TAKE_TURN = "MATCH (k:Kinpath {id: 'state'}) SET k.state = k.state"
+_EACH = "UNWIND range(0, size($id) - 1) AS i"
+_ITEM_FIELDS = "n.title = $title[i], n.description = $description[i], n.price = $price[i]"
+_BATCH = 50_000
+
+
+def await_earlier_writes(database: Database) -> None:
+    """The server may still be committing the last batch of a killed ingest. If missed, it would be written twice."""
+    database.write(_TAKE_TURN)
+
+
+def _write(database: Database, query: str, columns: Columns) -> None:
+    def work(transaction: ManagedTransaction) -> None:
+        transaction.run(_TAKE_TURN).consume()
+        transaction.run(query, dict(columns)).consume()
+
+    database.transact(work)
+
+
+def _stream(database: Database, query: str, records: int) -> Iterator[list[Any]]:
+    with database.session(default_access_mode=READ_ACCESS, fetch_size=records) as session:
+        result = session.run(query)
+        while batch := result.fetch(records):
+            yield batch
+
+
+def read_nodes(database: Database, label: str) -> Iterator[Columns]:
+    names = ["id", "title", "description", "price"] if label == ITEM else ["id"]
+    query = f"MATCH (n:{quoted(label)}) RETURN {', '.join(f'n.{name}' for name in names)}"
+    for batch in _stream(database, query, _BATCH // 5):
+        yield dict(zip(names, map(list, zip(*batch, strict=True)), strict=True))
+
+
+def read_facts(database: Database, relation: Relation) -> Iterator[Columns]:
+    """The driver spends its time on each record, so one record carries all the facts of a head."""
+    details = ["r.rating", "r.timestamp", "coalesce(r.count, 1)"] if relation.is_interaction else []
+    lists = ", ".join(f"[r IN facts | {value}]" for value in ["endNode(r).id", *details])
+    query = f"""
+        MATCH (a:{quoted(relation.head)})
+        WITH a, [(a)-[r:{quoted(relation.type)}]->(:{quoted(relation.tail)}) | r] AS facts WHERE size(facts) > 0
+        RETURN a.id, {lists}"""
+    for batch in _stream(database, query, _BATCH // 25):
+        heads, *others = zip(*batch, strict=True)
+        columns = {"head": [head for head, tails in zip(heads, others[0], strict=True) for _ in tails]}
+        for name, column in zip(["tail", *DETAILS], others, strict=False):
+            columns[name] = [value for values in column for value in values]
+        yield columns
+
+
+def write_nodes(database: Database, change: Change, label: str, item_label: str, columns: Columns) -> None:
+    """`columns` has id, and for items that stay also title, description and price."""
+    find = f"{_EACH} MATCH (n:{quoted(label)} {{id: $id[i]}})"
+    if change == "removed":
+        query = f"{find} WHERE n.kinpath DETACH DELETE n"
+    elif change == "updated":
+        same_text = "n.title = $title[i] AND coalesce(n.description, '') = coalesce($description[i], '')"
+        query = f"{find} FOREACH (_ IN CASE WHEN {same_text} THEN [] ELSE [1] END | REMOVE n.text_vector)"
+        query += f" SET {_ITEM_FIELDS}"
+    elif label == ITEM:
+        query = f"{_EACH} CREATE (n:{ITEM}:{quoted(item_label)} {{id: $id[i], kinpath: true}}) SET {_ITEM_FIELDS}"
+    else:
+        name = "" if label == USER else ", name: $id[i]"
+        query = f"{_EACH} CREATE (:{quoted(label)} {{id: $id[i], kinpath: true{name}}})"
+    _write(database, query, columns)
+
+
+def write_facts(database: Database, change: Change, relation: Relation, columns: Columns) -> None:
+    """`head` and `tail` are positions in `head_ids` and `tail_ids`, so that each node is looked up once per batch.
+
+    `columns` may also have any of DETAILS.
+    """
+    ends = ", ".join(
+        f"""COLLECT {{
+            UNWIND range(0, size(${side}_ids) - 1) AS j OPTIONAL MATCH (n:{quoted(label)} {{id: ${side}_ids[j]}})
+            RETURN n ORDER BY j }} AS {side}s"""
+        for side, label in [("head", relation.head), ("tail", relation.tail)]
+    )
+    details = ", ".join(f"{name}: ${name}[i]" for name in DETAILS if name in columns)
+    type_ = quoted(relation.type)
+    action = {
+        "added": f"CREATE (a)-[:{type_} {{{details}}}]->(b)",
+        "updated": f"MATCH (a)-[r:{type_}]->(b) SET r += {{{details}}}",
+        "removed": f"MATCH (a)-[r:{type_}]->(b) DELETE r",
+    }[change]
+    pairs = "UNWIND range(0, size($head) - 1) AS i WITH i, heads[$head[i]] AS a, tails[$tail[i]] AS b"
+    _write(database, f"WITH {ends} {pairs} {action}", columns)
+
+
+def has_facts(database: Database, relation: Relation) -> bool:
+    query = f"MATCH (:{quoted(relation.head)})-[r:{quoted(relation.type)}]->() RETURN count(r) AS facts"
+    return bool(database.read(query)[0]["facts"])
+
+
+def top_rating(database: Database, relation: Relation) -> float | None:
+    query = f"MATCH (:{USER})-[r:{quoted(relation.type)}]->() RETURN toFloat(max(r.rating)) AS top"
+    top: float | None = database.read(query)[0]["top"]
+    return top

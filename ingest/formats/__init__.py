@@ -1,0 +1,1 @@
+"""File formats, read as blocks of text of bounded size."""

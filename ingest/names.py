@@ -1,0 +1,57 @@
+"""From the names in users' files to labels and relationship types."""
+
+import re
+
+from kinpath.errors import InputError
+from kinpath.ingest import limits
+from kinpath.schema import ITEM, RESERVED_TYPES, USER, Relation
+
+BRAND = Relation("PRODUCED_BY", ITEM, "Brand")
+CATEGORY = Relation("BELONG_TO", ITEM, "Category")
+WORD = Relation("DESCRIBED_BY", ITEM, "Word")
+_WITH_VERBS = (
+    BRAND,
+    CATEGORY,
+    Relation("DIRECTED_BY", ITEM, "Director"),
+    Relation("ACTED_BY", ITEM, "Actor"),
+    Relation("WRITTEN_BY", ITEM, "Author"),
+    Relation("TRANSLATED_BY", ITEM, "Translator"),
+    Relation("PUBLISHED_BY", ITEM, "Publisher"),
+    Relation("PERFORMED_BY", ITEM, "Artist"),
+    Relation("COMPOSED_BY", ITEM, "Composer"),
+)
+_BY_COLUMN = {relation.tail.lower() + ending: relation for relation in _WITH_VERBS for ending in ("", "s")}
+_BY_COLUMN["categories"] = CATEGORY
+_TAKEN_LABELS = {ITEM, USER, "Kinpath", "Product", "Movie", "Book", "Song", WORD.tail}
+_TAKEN_TYPES = RESERVED_TYPES | {"PURCHASED", "RATED", "PLAYED", "INTERACTED"} | {r.type for r in (*_WITH_VERBS, WORD)}
+_GAPS = re.compile(r"[\s_\-\x00]+")
+
+
+def key(name: str) -> str:
+    """A header as it is compared: `Item ID`, `itemId` and `item_id` are the same."""
+    return _GAPS.sub("", name).casefold()
+
+
+def attribute_relation(column: str) -> Relation:
+    if known := _BY_COLUMN.get(key(column)):
+        return known
+    words = _words(column)
+    label = "".join(word.capitalize() for word in words)
+    return Relation("_".join(["HAS", *words]).upper(), ITEM, label + "Value" if label in _TAKEN_LABELS else label)
+
+
+def link_relation(name: str) -> Relation:
+    type_ = "_".join(_words(name)).upper()
+    if type_ in _TAKEN_TYPES:
+        raise InputError(
+            f"kinpath uses the relation {name!r} itself. Known substitutes are also_viewed, known complements are "
+            "also_bought or bought_together, and other links need another name."
+        )
+    return Relation(type_, ITEM, ITEM)
+
+
+def _words(name: str) -> list[str]:
+    words = [word for word in _GAPS.split(name) if word]
+    if not words or len(name) > limits.NAME_LENGTH:
+        raise InputError(f"{name[:40]!r} cannot name a relation: that takes 1 to {limits.NAME_LENGTH} characters.")
+    return words

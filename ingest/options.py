@@ -1,0 +1,32 @@
+"""How the user wants the files read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from kinpath.errors import InputError
+
+
+@dataclass(frozen=True)
+class Options:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """kinpath's name for a column, and the header that it has in the files."""
+    ignore: Sequence[str] = ()
+    """Headers of columns to leave out."""
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    min_per_item: int = 0
+    """Keep only the items that this many users chose."""
+    min_per_user: int = 0
+    """Keep only the users who chose this many items."""
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark is '.' or ',', not {self.decimal!r}.")
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise InputError(f"The date order is dmy or mdy, not {self.date_order!r}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"{self.encoding!r} is not an encoding. Try utf-8, utf-16, gb18030 or cp1252.") from None

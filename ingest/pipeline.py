@@ -1,0 +1,122 @@
+"""The steps of an ingest, in order."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from kinpath.cypher.constraints import refuse_foreign_nodes
+from kinpath.cypher.database import Database
+from kinpath.cypher.facts import await_earlier_writes
+from kinpath.cypher.state import State, read_state, sole_writer
+from kinpath.errors import InputError
+from kinpath.ingest.changes import find_changes
+from kinpath.ingest.chunks import Chunk
+from kinpath.ingest.merge import merge
+from kinpath.ingest.options import Options
+from kinpath.ingest.report import Report, listed
+from kinpath.ingest.sources import LOADERS, tables
+from kinpath.ingest.staging import Staging, open_staging
+from kinpath.ingest.writer import stage_stored, write_changes
+from kinpath.progress import remark, stage
+from kinpath.schema import stated_by
+
+Input = Sequence[Path | str] | Mapping[str, pd.DataFrame]
+
+
+def ingest(
+    database: Database | None,
+    source: str,
+    paths: Input,
+    *,
+    scratch: Path,
+    dry_run: bool = False,
+    replace: bool = False,
+    confirm: Callable[[str], bool] | None = None,
+    **reading: Any,
+) -> Report:
+    """Load files, folders or named frames. Nothing is written until all of them have been read without fault.
+
+    `reading` takes the fields of `Options`, such as `columns` and `min_per_item`. With `replace`, the graph becomes
+    equal to the files, and `confirm` is first asked with a sentence that says what will be deleted. A dry run changes
+    nothing, and needs no database; with one, it reports what would change.
+    """
+    if database is None and not dry_run:
+        raise InputError("Only a dry run works without a database.")
+    options, report = Options(**reading), Report(source, dry_run)
+    with open_staging(scratch) as staging, ExitStack() as lock:
+        with stage("Reading the files"):
+            for chunk in read_source(source, paths, options, report):
+                staging.add(chunk)
+        if database is None:
+            state = State()
+        elif dry_run:
+            state = read_state(database)
+        else:
+            state = lock.enter_context(sole_writer(database))
+            await_earlier_writes(database)
+        with stage("Merging" if database is None else "Comparing with the graph"):
+            _plan(database, state, staging, options, replace, report)
+        if database is not None and not dry_run and (report.changed or state.unfinished == "ingest"):
+            if replace and report.removed:
+                _announce(f"Replacing the graph will delete {listed(report.removed)}.", confirm)
+            write_changes(database, state, staging, report)
+    return report
+
+
+def read_source(source: str, paths: Input, options: Options, report: Report) -> Iterator[Chunk]:
+    if source not in LOADERS:
+        raise InputError(f"There is no source {source!r}. Choose from {', '.join(LOADERS)}.")
+    if not paths:
+        raise InputError("Name at least one file or folder to load.")
+    if not isinstance(paths, Mapping):
+        named = [paths] if isinstance(paths, str | Path) else paths
+        return LOADERS[source]([Path(path) for path in named], options, report)
+    if source != "tables":
+        raise InputError("Only the source tables takes frames.")
+    return tables.read_frames(paths, options, report)
+
+
+def _plan(
+    database: Database | None, state: State, staging: Staging, options: Options, replace: bool, report: Report
+) -> None:
+    if staging.naming is None:
+        raise InputError(" ".join(["Nothing to load.", *report.notes]))
+    report.item_label = state.item_label or staging.naming.item_label
+    if report.item_label != staging.naming.item_label:
+        report.note(f"The graph's items are labelled {report.item_label}, so these are too.")
+    interaction = stated_by("recommendations", state.relations)
+    for relation in state.relations:
+        staging.declare(relation)
+    if database is not None:
+        refuse_foreign_nodes(database, [*state.labels, report.item_label])
+        stage_stored(database, state, staging)
+    merge(staging, interaction.type if interaction else staging.naming.interaction, options, replace, report)
+    _note_gaps([] if replace else [relation.type for relation in state.relations], staging, report)
+    if database is not None:
+        refuse_foreign_nodes(database, [label for label in report.nodes if label not in state.labels])
+        find_changes(staging, replace, report)
+
+
+def _note_gaps(stored_types: list[str], staging: Staging, report: Report) -> None:
+    relations = [staging.relations[type_] for type_ in [*stored_types, *report.facts]]
+    has_users = stated_by("recommendations", relations) is not None
+    if not any(relation.is_link for relation in relations):
+        if has_users:
+            report.note(
+                "This data has no product links, so there are no known substitutes or complements to learn from. "
+                "Similar items can only come from attributes, text and shared users."
+            )
+        else:
+            report.note("This data has no product links and no users, so similar items come from content alone.")
+    elif not has_users:
+        report.note("This data has no users, so there is no one to recommend to.")
+
+
+def _announce(deletion: str, confirm: Callable[[str], bool] | None) -> None:
+    if confirm is None:
+        remark(deletion)
+    elif not confirm(deletion):
+        raise InputError("The replacement was not confirmed, so the graph is as it was.")

@@ -1,0 +1,131 @@
+"""A temporary DuckDB that takes all the chunks, so that memory is bounded and a bad file never reaches the graph."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from filelock import FileLock, Timeout
+
+from kinpath.errors import InputError, KinpathError
+from kinpath.ingest import limits
+from kinpath.ingest.chunks import Chunk, Facts, Interactions, Items, Naming, OrderLines, Reviews
+from kinpath.ingest.words import words_of
+from kinpath.schema import Relation
+
+_SETTINGS: dict[str, Any] = {
+    "memory_limit": "768MB",
+    "threads": 2,
+    "preserve_insertion_order": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
+_TABLES = """
+CREATE TABLE item_rows (
+    seq BIGINT, item TEXT, title TEXT DEFAULT '', description TEXT DEFAULT '', price DOUBLE, in_passing BOOL);
+CREATE TABLE interaction_rows (seq BIGINT, head TEXT, tail TEXT, rating DOUBLE, timestamp BIGINT);
+CREATE TABLE fact_rows (type TEXT, head TEXT, tail TEXT, in_passing BOOL);
+CREATE TABLE order_rows (basket TEXT, item TEXT);
+CREATE TABLE word_rows (item TEXT, word TEXT, uses BIGINT);
+CREATE TABLE relations (type TEXT, head_label TEXT, tail_label TEXT);
+CREATE TABLE stored_nodes (label TEXT, id TEXT, title TEXT, description TEXT, price DOUBLE);
+CREATE TABLE stored_facts (type TEXT, head TEXT, tail TEXT, rating DOUBLE, timestamp BIGINT, count BIGINT);
+"""
+
+
+class Staging:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+        self._rows = 0
+        self.naming: Naming | None = None
+        self.relations: dict[str, Relation] = {}
+        connection.execute("SET enable_progress_bar = false;" + _TABLES)
+
+    def add(self, chunk: Chunk) -> None:
+        match chunk:
+            case Naming():
+                self.naming = self.naming or chunk
+            case Items(frame, in_passing):
+                self.append("item_rows", self._numbered(frame).assign(in_passing=in_passing))
+            case Interactions(frame):
+                self.append("interaction_rows", self._numbered(frame))
+            case Facts(relation, frame, in_passing) if len(frame):
+                self.declare(relation)
+                self.append("fact_rows", frame.assign(type=relation.type, in_passing=in_passing))
+            case OrderLines(frame):
+                self.append("order_rows", frame)
+            case Reviews(frame) if len(frame):
+                words = pa.array(map(words_of, frame["text"]), pa.list_(pa.string()))
+                counted = (
+                    "item, word, count(*) AS uses FROM (SELECT item, unnest(words) AS word FROM chunk) GROUP BY ALL"
+                )
+                self.append("word_rows", pa.table({"item": frame["item"], "words": words}), counted)
+
+    def _numbered(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Of two rows about the same thing, the later one wins."""
+        self._rows += len(frame)
+        return frame.assign(seq=np.arange(self._rows - len(frame), self._rows))
+
+    def declare(self, relation: Relation) -> None:
+        if relation.type not in self.relations:
+            if len(self.relations) >= limits.RELATIONS:
+                raise InputError(f"The files name over {limits.RELATIONS} relations, such as {relation.type!r}.")
+            self.relations[relation.type] = relation
+            self.run("INSERT INTO relations VALUES (?, ?, ?)", *relation)
+        known = self.relations[relation.type]
+        if known != relation:
+            raise InputError(
+                f"The relation {relation.type!r} cannot lead both to {known.tail} and to {relation.tail}. "
+                "Rename the column or the link."
+            )
+
+    def append(self, table: str, rows: pd.DataFrame | pa.Table, selection: str = "* FROM chunk") -> None:
+        if isinstance(rows, pd.DataFrame):
+            rows = pa.Table.from_pandas(rows, preserve_index=False)
+        self._connection.register("chunk", rows)
+        self.run(f"INSERT INTO {table} BY NAME SELECT {selection}")
+        self._connection.unregister("chunk")
+
+    def run(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
+        return self._connection.execute(sql, values).fetchall()
+
+    def count(self, sql: str, *values: Any) -> int:
+        """The one number that a query gives, or the number of rows that a statement touches."""
+        return int(self.run(sql, *values)[0][0] or 0)
+
+    def batches(self, size: int, sql: str, *values: Any) -> Iterator[pa.RecordBatch]:
+        with self._connection.cursor() as cursor:
+            yield from cursor.sql(sql, params=values).to_arrow_reader(size)
+
+
+@contextmanager
+def open_staging(scratch: Path) -> Iterator[Staging]:
+    try:
+        with _folder(scratch) as folder, duckdb.connect(folder / "staging.duckdb", config=_SETTINGS) as connection:
+            yield Staging(connection)
+    except (OSError, duckdb.IOException, duckdb.OutOfMemoryException, duckdb.TransactionException) as error:
+        raise KinpathError(f"The files cannot be staged in {scratch}: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def _folder(scratch: Path) -> Iterator[Path]:
+    """A private folder. Those of killed runs hold customers' data and much space, so they are removed first."""
+    scratch.mkdir(parents=True, exist_ok=True)
+    with FileLock(scratch / "ingest.lock"):
+        for abandoned in scratch.glob("ingest-*"):
+            with suppress(Timeout), FileLock(abandoned / "in-use", timeout=0):
+                shutil.rmtree(abandoned, ignore_errors=True)
+        folder = Path(tempfile.mkdtemp(prefix="ingest-", dir=scratch))
+        in_use = FileLock(folder / "in-use")
+        in_use.acquire()
+    try:
+        yield folder
+    finally:
+        in_use.release()
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,94 @@
+"""The one writer: it copies what is stored into the staging database, and the changes back into Neo4j."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kinpath.cypher import constraints, facts
+from kinpath.cypher.answers import withdraw
+from kinpath.cypher.database import Database
+from kinpath.cypher.facts import Change, Columns
+from kinpath.cypher.state import State, new_token, save_state
+from kinpath.ingest.report import Report
+from kinpath.ingest.staging import Staging
+from kinpath.progress import stage
+from kinpath.schema import ITEM
+
+NODE_BATCH = 10_000
+FACT_BATCH = 50_000
+
+
+def stage_stored(database: Database, state: State, staging: Staging) -> None:
+    for label in state.labels:
+        for columns in facts.read_nodes(database, label):
+            staging.append("stored_nodes", pa.table({**columns, "label": pa.repeat(label, len(columns["id"]))}))
+    for relation in state.relations:
+        for columns in facts.read_facts(database, relation):
+            types = pa.repeat(relation.type, len(columns["head"]))
+            staging.append("stored_facts", pa.table({**columns, "type": types}))
+
+
+def write_changes(database: Database, state: State, staging: Staging, report: Report) -> None:
+    """The state names every relation before its first fact is written, so a later run finds all that this one left."""
+    state.relations = list(dict.fromkeys([*state.relations, *(staging.relations[type_] for type_ in report.facts)]))
+    constraints.create_constraints(database, state.labels)
+    state.unfinished, state.facts, state.item_label = "ingest", new_token(), report.item_label
+    save_state(database, state)
+    if report.removed:
+        _withdraw_answers(database, staging)
+    total = sum(count for tally in (report.added, report.updated, report.removed) for count in tally.values())
+    with stage("Writing the graph", total) as advance:
+        steps: list[tuple[Change, bool]] = [
+            *[("removed", False), ("removed", True)],
+            *[("added", True), ("updated", True), ("added", False), ("updated", False)],
+        ]
+        for change, of_nodes in steps:
+            for written in (_write_nodes if of_nodes else _write_facts)(database, staging, change, state):
+                advance(written)
+        constraints.create_title_index(database)
+    state.relations = sorted(relation for relation in state.relations if facts.has_facts(database, relation))
+    interaction = next((relation for relation in state.relations if relation.is_interaction), None)
+    state.top_rating = facts.top_rating(database, interaction) if interaction else None
+    state.unfinished = ""
+    save_state(database, state)
+
+
+def _withdraw_answers(database: Database, staging: Staging) -> None:
+    for batch in staging.batches(FACT_BATCH, "SELECT label, id FROM node_changes WHERE change = 'removed'"):
+        withdraw(database, batch.to_pandas().groupby("label")["id"].agg(list).to_dict())
+    for batch in staging.batches(FACT_BATCH, "SELECT type, head, tail FROM fact_changes WHERE change = 'removed'"):
+        withdraw(database, {}, list(zip(*batch.to_pydict().values(), strict=True)))
+
+
+def _write_nodes(database: Database, staging: Staging, change: Change, state: State) -> Iterator[int]:
+    for (label,) in staging.run("SELECT DISTINCT label FROM node_changes WHERE change = ? ORDER BY 1", change):
+        fields = "id, title, description, price" if label == ITEM and change != "removed" else "id"
+        query = f"SELECT {fields} FROM node_changes WHERE change = ? AND label = ? ORDER BY id"
+        # A deleted node takes its derived relationships with it, which makes for a far larger transaction.
+        for batch in staging.batches(NODE_BATCH // (10 if change == "removed" else 1), query, change, label):
+            facts.write_nodes(database, change, label, state.item_label, batch.to_pydict())
+            yield len(batch)
+
+
+def _write_facts(database: Database, staging: Staging, change: Change, state: State) -> Iterator[int]:
+    query = """
+        SELECT head, tail, rating, timestamp, nullif(count, 1) AS count FROM fact_changes
+        WHERE change = ? AND type = ? ORDER BY head, tail"""
+    for (type_,) in staging.run("SELECT DISTINCT type FROM fact_changes WHERE change = ? ORDER BY 1", change):
+        relation = staging.relations[type_]
+        for batch in staging.batches(FACT_BATCH, query, change, type_):
+            facts.write_facts(database, change, relation, _fact_columns(batch, change))
+            yield len(batch)
+
+
+def _fact_columns(batch: pa.RecordBatch, change: Change) -> Columns:
+    columns: dict[str, list[Any]] = {}
+    for side in ("head", "tail"):
+        encoded = pc.dictionary_encode(batch[side])
+        columns |= {side: encoded.indices.to_numpy().tolist(), f"{side}_ids": encoded.dictionary.to_pylist()}
+    for name in facts.DETAILS:
+        if change == "updated" or (change == "added" and batch[name].null_count < len(batch)):
+            columns[name] = batch[name].to_pylist()
+    return columns
