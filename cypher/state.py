@@ -33,7 +33,11 @@ class State:
     """Renewed by every change to the facts."""
     unfinished: str = ""
     """The command that is writing now, or that was cut short."""
+    synthetic: bool = False
+    """Whether the catalogue is the demo's generated shop."""
     sentence_model: str = ""
+    chosen_sentence_model: str = ""
+    """The user's choice, which outlasts a change of the catalogue's language."""
     liked_from: float | None = None
     """The user's choice of the lowest rating that is a liking."""
     vectors: str = ""

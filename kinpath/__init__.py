@@ -1,1 +1,22 @@
-"""Substitutes, complements and recommendations from a Neo4j graph, each with a path of facts."""
+"""Substitutes, complements and recommendations from a Neo4j graph, each with a path of facts.
+
+Start with `kinpath.connect()`.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from kinpath.errors import InputError, KinpathError, ServerError, StateError
+
+if TYPE_CHECKING:
+    from kinpath.api import Kinpath, connect
+
+__all__ = ["InputError", "Kinpath", "KinpathError", "ServerError", "StateError", "connect"]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the driver only when the API is used, so that `kinpath --help` and shell completion are instant."""
+    if name not in ("Kinpath", "connect"):
+        raise AttributeError(name)
+    from kinpath import api
+
+    return getattr(api, name)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kinpath.arrays import Floats, Ints, Mask, Texts, compiled, spans
-from kinpath.schema import ITEM, Relation
+from kinpath.schema import CO_CHOSEN, ITEM, Relation
 
 TEXT_SCALE = 254
 """Text vectors are unit vectors times this, as int8. No component of a sentence vector comes near one half."""
@@ -39,6 +39,11 @@ class Facts:
         parts = parts or (cls.of([], [], []),)
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
+    @property
+    def pairs(self) -> Ints:
+        """Each fact's two ends as one number."""
+        return self.head.astype(np.int64) << 32 | self.tail
+
     def __getitem__(self, rows: Ints | Mask) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
@@ -60,6 +65,10 @@ class Adjacency:
     """(nodes, slots): the group's full size. Only as much of it as `reach` was asked for may be read."""
     to: Ints
     weight: Floats
+
+    def group(self, nodes: Ints, slot: int) -> tuple[Ints, Ints, Floats]:
+        owner, at = spans(self.start[nodes, slot], self.degree[nodes, slot])
+        return owner, self.to[at], self.weight[at]
 
 
 class Neighbourhoods(ABC):
@@ -93,6 +102,10 @@ class Neighbourhoods(ABC):
     @abstractmethod
     def group(self, nodes: Ints, slot: int) -> tuple[Ints, Ints, Floats]:
         """Every neighbour in one slot, uncapped, as (position in `nodes`, neighbour, weight)."""
+
+    @abstractmethod
+    def shared_users(self, head: Ints, tail: Ints) -> Ints:
+        """The number of users behind each of these CO_CHOSEN facts."""
 
     def slot(self, relation: Relation) -> int:
         return 2 * self.relations.index(relation)
@@ -152,9 +165,17 @@ class Snapshot(Neighbourhoods):
         return self.vectors
 
     def group(self, nodes: Ints, slot: int) -> tuple[Ints, Ints, Floats]:
-        adjacency = self.adjacency
-        owner, at = spans(adjacency.start[nodes, slot], adjacency.degree[nodes, slot])
-        return owner, adjacency.to[at], adjacency.weight[at]
+        return self.adjacency.group(nodes, slot)
+
+    def shared_users(self, head: Ints, tail: Ints) -> Ints:
+        pairs, users = self._co_chosen
+        return users[np.searchsorted(pairs, head.astype(np.int64) << 32 | tail)]
+
+    @cached_property
+    def _co_chosen(self) -> tuple[Ints, Ints]:
+        facts = self.facts[self.among(CO_CHOSEN)]
+        order = np.argsort(facts.pairs)
+        return facts.pairs[order], facts.detail[order].astype(np.int64)
 
     def nodes(self, label: str) -> Ints:
         return np.flatnonzero(self.labels == label)

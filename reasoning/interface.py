@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -67,6 +67,10 @@ class Reasoner(ABC):
     """How many queries to ask at once."""
     kinds: tuple[Kind, ...]
     """The kinds that it can answer."""
+    from_content: tuple[Kind, ...] = ()
+    """Those of its kinds that it answers from text and attributes alone, having had no links to learn from."""
+    uses_vectors: bool = True
+    """Whether answering reads the fused vectors."""
 
     @classmethod
     @abstractmethod
@@ -76,6 +80,14 @@ class Reasoner(ABC):
     @abstractmethod
     def answer(self, graph: Neighbourhoods, question: Question) -> Answers:
         """Answer a batch. A query's answers depend on no other query. Several threads may call this at once."""
+
+    def answer_in_batches(self, graph: Neighbourhoods, question: Question) -> Answers:
+        """Answer any number of queries, and at least one."""
+        parts = []
+        for first in range(0, len(question.queries), self.batch):
+            part = self.answer(graph, replace(question, queries=question.queries[first : first + self.batch]))
+            parts.append(replace(part, owner=part.owner + first))
+        return Answers(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Answers)))
 
     @abstractmethod
     def to_parts(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:

@@ -1,0 +1,156 @@
+"""Store, read and withdraw answers and their EXPLAINS steps."""
+
+import json
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import neo4j
+
+from kinpath.cypher.database import Database, Row, quoted
+from kinpath.cypher.state import STORED, State
+from kinpath.errors import ServerError
+from kinpath.schema import ANSWER_TYPES, ITEM, KINDS, Kind, query_label
+
+Columns = dict[str, list[Any]]
+PAGE = 1000
+_LISTED = "[a.rank, i.id, i.title, a.score, a.basis, a.because, a.paths, a.run, a.listed]"
+_READ = {
+    kind: f"""MATCH (q:{query_label(kind)} {{id: $id}})
+        RETURN q.title AS title, {STORED} AS state, [(q)-[a:{type}]->(i) | {_LISTED}] AS answers"""
+    for kind, type in ANSWER_TYPES.items()
+}
+
+
+@dataclass(frozen=True)
+class Lists:
+    """The new answers of some queries, as parallel lists. A query that has none loses its old ones."""
+
+    kind: Kind
+    queries: list[str]
+    bounds: list[int]
+    """Query q has the answers from bounds[q] up to bounds[q + 1]."""
+    answers: Columns
+    """item, score, because, paths."""
+    steps: dict[tuple[str, str], Columns]
+    """For each pair of labels: start, end, query, hop, via, reversed, ranks."""
+
+
+def prepare_answers(database: Database) -> None:
+    database.write("CREATE INDEX kinpath_steps IF NOT EXISTS FOR ()-[s:EXPLAINS]-() ON (s.query)")
+    database.read("CALL db.awaitIndex('kinpath_steps', 86400)")
+
+
+def replace_answers(database: Database, lists: Lists, run: str, basis: str, marks: Sequence[int]) -> None:
+    """One transaction replaces these queries' answers and steps, and notes what each query's facts were."""
+    kind = lists.kind
+    answers = f"""UNWIND range(0, size($queries) - 1) AS q MATCH (n:{query_label(kind)} {{id: $queries[q]}})
+        SET n.answered_{kind} = $marks[q]
+        WITH n, $bounds[q] AS first, $bounds[q + 1] AS last
+        UNWIND range(first, last - 1) AS a MATCH (i:Item {{id: $item[a]}})
+        CREATE (n)-[:{ANSWER_TYPES[kind]} {{rank: a - first + 1, listed: last - first, score: $score[a], run: $run,
+            basis: $basis, because: $because[a], paths: $paths[a]}}]->(i)"""
+
+    def work(transaction: neo4j.ManagedTransaction) -> None:
+        _delete(transaction, kind, lists.queries)
+        shared = {"queries": lists.queries, "bounds": lists.bounds, "marks": marks, "run": run, "basis": basis}
+        transaction.run(answers, lists.answers | shared).consume()
+        for (start, end), columns in lists.steps.items():
+            steps = f"""UNWIND range(0, size($start) - 1) AS s
+                MATCH (a:{quoted(start)} {{id: $start[s]}}) MATCH (b:{quoted(end)} {{id: $end[s]}})
+                CREATE (a)-[:EXPLAINS {{query: $query[s], kind: $kind, hop: $hop[s], via: $via[s],
+                    reversed: $reversed[s], ranks: $ranks[s]}}]->(b)"""
+            transaction.run(steps, {**columns, "kind": kind}).consume()
+
+    database.transact(work)
+
+
+def read_marks(database: Database, kind: Kind) -> dict[str, int]:
+    """What each answered query's own facts were when it was answered."""
+    query = f"""MATCH (n:{query_label(kind)}) WHERE n.answered_{kind} IS NOT NULL
+        RETURN collect([n.id, n.answered_{kind}]) AS marks"""
+    return dict(database.read(query)[0]["marks"])
+
+
+def read_answers(database: Database, kind: Kind, id: str) -> tuple[str, State, list[list[Any]]] | None:
+    """A query's title, the state and its answers in order, in one round trip. None if there is no such query.
+
+    Neo4j applies a commit record by record, so a read that overlaps one may see part of it. Such a list is read again.
+    """
+    for pause in (0.01, 0.05, 0.2, 0.5, 1, 2, 4):
+        rows = database.read(_READ[kind], id=id)
+        if not rows:
+            return None
+        answers = rows[0]["answers"]
+        if _is_whole(answers):
+            return rows[0]["title"] or "", State.parse(rows[0]["state"]), sorted(answers)
+        time.sleep(pause)
+    raise ServerError(f"Some of the stored {kind} of {id} were deleted by hand. Run `kinpath infer`.")
+
+
+def read_all_answers(database: Database, kind: Kind) -> Iterator[list[tuple[str, list[list[Any]]]]]:
+    """Pages of (query, its answers in order), by id."""
+    query = f"""MATCH (q:{query_label(kind)}) WHERE q.id > $after AND q.kinpath WITH q ORDER BY q.id LIMIT {PAGE}
+        RETURN collect([q.id, [(q)-[a:{ANSWER_TYPES[kind]}]->(i) | {_LISTED}]]) AS lists"""
+    after = ""
+    while page := database.read(query, after=after)[0]["lists"]:
+        after = page[-1][0]
+        yield [(id, sorted(answers) if _is_whole(answers) else _again(database, kind, id)) for id, answers in page]
+
+
+def withdraw(
+    database: Database, nodes: Mapping[str, Collection[str]], facts: Collection[tuple[str, str, str]] = ()
+) -> int:
+    """Delete the lists that name any of these nodes or (type, head id, tail id) facts on any path. Returns how many."""
+    gone = {(label, id) for label, ids in nodes.items() for id in ids}
+    cut = {(type.lower(), head, tail) for type, head, tail in facts}
+
+    def touches(label: str, id: str, packed: str) -> bool:
+        for _, *steps in json.loads(packed):
+            before = id
+            for step_label, step_id, via, back in steps:
+                if (step_label, step_id) in gone or ((via, step_id, before) if back else (via, before, step_id)) in cut:
+                    return True
+                before = step_id
+        return (label, id) in gone
+
+    withdrawn = 0
+    for kind in KINDS if gone or cut else ():
+        for page in read_all_answers(database, kind):
+            ids = [id for id, answers in page if any(touches(query_label(kind), id, a[6]) for a in answers)]
+            withdrawn += delete_answers(database, kind, ids)
+    return withdrawn
+
+
+def delete_answers(database: Database, kind: Kind, ids: list[str]) -> int:
+    for first in range(0, len(ids), PAGE):
+        database.transact(lambda transaction: _delete(transaction, kind, ids[first : first + PAGE]))  # noqa: B023
+    return len(ids)
+
+
+def count_answers(database: Database) -> Row:
+    counts = (f"COUNT {{ ()-[:{type}]->() }} AS {kind}" for kind, type in ANSWER_TYPES.items())
+    return database.read(f"RETURN {', '.join(counts)}")[0]
+
+
+def _again(database: Database, kind: Kind, id: str) -> list[list[Any]]:
+    found = read_answers(database, kind, id)
+    return found[2] if found else []
+
+
+def _is_whole(answers: list[list[Any]]) -> bool:
+    whole = all(
+        None not in (answer[0], answer[6]) and answer[7:] == [answers[0][7], len(answers)] for answer in answers
+    )
+    return whole and len({answer[0] for answer in answers}) == len(answers)
+
+
+def _delete(transaction: neo4j.ManagedTransaction, kind: Kind, ids: list[str]) -> None:
+    queries = f"UNWIND $ids AS id MATCH (n:{query_label(kind)} {{id: id}})"
+    statements = [
+        f"{queries} REMOVE n.answered_{kind} WITH n MATCH (n)-[a:{ANSWER_TYPES[kind]}]->(:{ITEM}) DELETE a",
+        "UNWIND $ids AS id MATCH ()-[s:EXPLAINS {query: id}]->() WHERE s.kind = $kind DELETE s",
+    ]
+    for statement in statements:
+        transaction.run(statement, ids=ids, kind=kind).consume()

@@ -1,0 +1,158 @@
+"""Neo4j itself as a source of neighbours, read as a walk goes. It sees facts written a moment ago."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from kinpath.arrays import Floats, Ints, Texts
+from kinpath.cypher.database import Database, quoted
+from kinpath.cypher.snapshot import NAME, VECTOR, text_table, vector_table, weight_of
+from kinpath.cypher.state import State
+from kinpath.graph import Adjacency, Neighbourhoods
+from kinpath.schema import DERIVED, ITEM, USER, Relation
+
+ORDER = "coalesce(m.popularity, 0) DESC, m.id"
+UNCAPPED = 2**31 - 1
+
+
+class LiveGraph(Neighbourhoods):
+    """The part of the graph that one question has touched. Nodes are numbered as they are met."""
+
+    def __init__(self, database: Database, state: State, relations: Sequence[Relation]) -> None:
+        self.database, self.state, self.relations = database, state, (*relations, *DERIVED)
+        self._rows: dict[str, dict[str, int]] = {}
+        self.labels, self.ids, self.is_item = np.empty(0, object), np.empty(0, object), np.empty(0, bool)
+        self._to, self._weight = np.empty(0, np.int32), np.empty(0, np.float32)
+        slots = 2 * len(self.relations)
+        self._tables: dict[str, Any] = {
+            "start": np.zeros((0, slots), np.int64),
+            "degree": np.zeros((0, slots), np.int32),
+            "held": np.zeros((0, slots), np.int32),
+            "known": np.zeros(0, bool),
+            "texts": np.zeros((0, state.text_width), np.int8),
+            "has_vector": np.zeros(0, bool),
+            "vectors": np.zeros((0, state.vector_width + 1), np.float32),
+        }
+
+    def find(self, label: str, ids: Sequence[str]) -> Ints:
+        """The rows of these nodes, which are numbered now if they are new."""
+        rows = self._rows.setdefault(label, {})
+        if new := [id for id in dict.fromkeys(ids) if id not in rows]:
+            rows.update(zip(new, range(len(self.ids), len(self.ids) + len(new)), strict=True))
+            self.ids = np.r_[self.ids, np.array(new, object)]
+            self.labels = np.r_[self.labels, np.full(len(new), label, object)]
+            self.is_item = np.r_[self.is_item, np.full(len(new), label == ITEM)]
+            for name, table in self._tables.items():
+                if len(table) < len(self.ids):
+                    self._tables[name] = np.zeros((4 * len(self.ids), *table.shape[1:]), table.dtype)
+                    self._tables[name][: len(table)] = table
+        return np.fromiter(map(rows.__getitem__, ids), np.int32, len(ids))
+
+    def guest(self, items: Sequence[str], interaction: Relation) -> Ints:
+        """A user who is not in the graph, and who chose these items. Its id is empty, as no stored one is."""
+        query = f"MATCH (m:Item) WHERE m.id IN $ids RETURN m.id AS id ORDER BY {ORDER}"
+        chosen = [row["id"] for row in self.database.read(query, ids=list(items))]
+        node, slot = self.find(USER, [""]), self.slot(interaction)
+        self._hold(node, slot, [[[id, 1] for id in chosen]])
+        self._tables["degree"][node, slot], self._tables["known"][node] = len(chosen), True
+        return node
+
+    def reach(self, nodes: Ints, cap: int) -> Adjacency:
+        self._load(nodes, range(2 * len(self.relations)), cap)
+        return self._adjacency()
+
+    def group(self, nodes: Ints, slot: int) -> tuple[Ints, Ints, Floats]:
+        self._load(nodes, [slot], UNCAPPED)
+        return self._adjacency().group(nodes, slot)
+
+    def names_of(self, nodes: Ints) -> Texts:
+        names = np.full(len(self.ids), "", object)
+        for found, (values,) in self._fetch(nodes, lambda label: (NAME,)):
+            names[found] = values
+        return names[nodes]
+
+    def texts_of(self, nodes: Ints) -> Ints:
+        self._load(nodes, [], 0)
+        return self._table("texts")  # type: ignore[no-any-return]
+
+    def vectors_of(self, nodes: Ints) -> Floats:
+        tables = self._tables
+        for found, (values,) in self._fetch(nodes[~tables["has_vector"][nodes]], lambda label: (VECTOR,)):
+            tables["vectors"][found] = vector_table(values, self.state.vector_width + 1)
+            tables["has_vector"][found] = True
+        return self._table("vectors")  # type: ignore[no-any-return]
+
+    def shared_users(self, head: Ints, tail: Ints) -> Ints:
+        query = """UNWIND $pairs AS pair OPTIONAL MATCH (:Item {id: pair[0]})-[r:CO_CHOSEN]->(:Item {id: pair[1]})
+            RETURN collect(coalesce(r.users, 0)) AS users"""
+        pairs = np.c_[self.ids[head], self.ids[tail]].tolist()
+        return np.array(self.database.read(query, pairs=pairs)[0]["users"] if pairs else [], np.int64)
+
+    def _table(self, name: str) -> Any:
+        return self._tables[name][: len(self.ids)]
+
+    def _adjacency(self) -> Adjacency:
+        return Adjacency(self._table("start"), self._table("degree"), self._to, self._weight)
+
+    def _load(self, nodes: Ints, slots: Sequence[int], cap: int) -> None:
+        """Read the degrees and text of these nodes, and up to `cap` neighbours in these slots."""
+        tables, listed = self._tables, list(slots) if cap else []
+        short = (tables["held"][nodes] < np.minimum(tables["degree"][nodes], cap))[:, listed].any(1)
+
+        def columns(label: str) -> list[str]:
+            own = [slot for slot in range(2 * len(self.relations)) if self._ends(slot)[0] == label]
+            degrees = (f"COUNT {{ {_pattern(self.relations[slot // 2], slot % 2, '', '')} }}" for slot in own)
+            groups = (_group(self.relations[slot // 2], slot % 2) for slot in own if slot in listed)
+            return ["n.text_vector", f"[{', '.join(degrees)}]", *groups]
+
+        for found, (texts, degrees, *groups) in self._fetch(nodes[short | ~tables["known"][nodes]], columns, cap):
+            own = [slot for slot in range(2 * len(self.relations)) if self._ends(slot)[0] == self.labels[found[0]]]
+            tables["texts"][found], tables["known"][found] = text_table(texts, self.state.text_width), True
+            tables["degree"][np.ix_(found, own)] = degrees
+            for slot, neighbours in zip((slot for slot in own if slot in listed), groups, strict=True):
+                self._hold(found, slot, neighbours)
+                # Another writer may have removed facts between the count and the list, which must agree.
+                held = tables["held"][found, slot]
+                tables["degree"][found, slot] = np.where(
+                    held < cap, held, np.maximum(tables["degree"][found, slot], cap)
+                )
+
+    def _hold(self, nodes: Ints, slot: int, groups: Sequence[list[Any]]) -> None:
+        ids = [neighbour for group in groups for neighbour in group]
+        weights: Any = np.ones(len(ids))
+        if ids and weight_of(self.relations[slot // 2]):
+            ids, weights = zip(*ids, strict=True)  # type: ignore[assignment]
+        to, sizes = self.find(self._ends(slot)[1], ids), np.array(list(map(len, groups)))
+        self._tables["start"][nodes, slot] = len(self._to) + np.cumsum(sizes) - sizes
+        self._tables["held"][nodes, slot] = sizes
+        self._to, self._weight = np.r_[self._to, to], np.r_[self._weight, np.array(weights, np.float32)]
+
+    def _ends(self, slot: int) -> tuple[str, str]:
+        _, head, tail = self.relations[slot // 2]
+        return (tail, head) if slot % 2 else (head, tail)
+
+    def _fetch(self, nodes: Ints, columns: Any, cap: int = 0) -> Iterator[tuple[Ints, list[Any]]]:
+        """For each label among the nodes, those that exist and the columns of their values, by one indexed query."""
+        nodes = np.unique(nodes)
+        for label in dict.fromkeys(self.labels[nodes]):
+            query = f"""UNWIND $ids AS id MATCH (n:{quoted(label)} {{id: id}})
+                RETURN collect([id, {", ".join(columns(label))}]) AS rows"""
+            ids = self.ids[nodes[self.labels[nodes] == label]].tolist()
+            if rows := self.database.read(query, ids=ids, cap=cap, liked=self.state.lowest_liking)[0]["rows"]:
+                found, *values = zip(*rows, strict=True)
+                yield self.find(label, found), values
+
+
+def _pattern(relation: Relation, back: int, variable: str, end: str) -> str:
+    arrow = f"-[{variable}:{quoted(relation.type)}]-"
+    return f"(n)<{arrow}({end})" if back else f"(n){arrow}>({end})"
+
+
+@cache
+def _group(relation: Relation, back: int) -> str:
+    match = f"MATCH {_pattern(relation, back, 'r', 'm')} WHERE m.kinpath"
+    if weight := weight_of(relation):
+        return f"COLLECT {{ {match} WITH m, {weight} AS w ORDER BY w DESC, {ORDER} LIMIT $cap RETURN [m.id, w] }}"
+    return f"COLLECT {{ {match} WITH m ORDER BY {ORDER} LIMIT $cap RETURN m.id }}"

@@ -1,0 +1,92 @@
+"""Write what `embed` makes: vectors on the nodes, and the derived relations."""
+
+import numpy as np
+
+from kinpath.arrays import Ints
+from kinpath.cypher.database import Database, quoted
+from kinpath.graph import Facts, Snapshot
+from kinpath.progress import stage
+from kinpath.schema import CO_CHOSEN, DERIVED, ITEM
+
+NODES, FACTS = 4000, 50_000
+
+
+def drop_vector_index(database: Database) -> None:
+    """Filling a new index once is quicker than updating the old one for every item."""
+    database.write("DROP INDEX kinpath_embeddings IF EXISTS")
+
+
+def create_vector_index(database: Database, width: int) -> None:
+    database.write(
+        f"""CREATE VECTOR INDEX kinpath_embeddings IF NOT EXISTS FOR (n:Item) ON n.embedding
+        OPTIONS {{indexConfig: {{`vector.dimensions`: {width}, `vector.similarity_function`: 'cosine'}}}}"""
+    )
+    database.read("CALL db.awaitIndex('kinpath_embeddings', 86400)")
+
+
+def write_vectors(database: Database, graph: Snapshot, nodes: Ints) -> None:
+    with stage("Storing vectors", len(nodes)) as advance:
+        for label in dict.fromkeys(graph.labels[nodes]):
+            own = nodes[graph.labels[nodes] == label]
+            of_items = ", n.popularity = $popularity[i], n.text_vector = $texts[i]" if label == ITEM else ""
+            query = f"""UNWIND range(0, size($ids) - 1) AS i MATCH (n:{quoted(label)} {{id: $ids[i]}})
+                SET n.bias = $bias[i]{of_items}
+                WITH n, i CALL db.create.setNodeVectorProperty(n, 'embedding', $vectors[i])"""
+            for part in np.split(own, range(NODES, len(own), NODES)):
+                texts = [text.tobytes() if text.any() else b"" for text in graph.texts[part]] if of_items else []
+                database.write(
+                    query,
+                    ids=graph.ids[part].tolist(),
+                    vectors=graph.vectors[part, :-1].tolist(),
+                    bias=graph.vectors[part, -1].tolist(),
+                    popularity=graph.popularity[part].tolist(),
+                    texts=texts,
+                )
+                advance(len(part))
+
+
+def write_translations(database: Database, graph: Snapshot) -> None:
+    database.write(
+        "MERGE (k:Kinpath {id: 'translations'}) SET k.types = $types, k.vectors = $vectors",
+        types=[relation.type for relation in graph.relations],
+        vectors=graph.translations.ravel().tolist(),
+    )
+
+
+def write_derived(database: Database, stored: Snapshot, graph: Snapshot) -> None:
+    """Make the derived relations of `stored`, which is what Neo4j holds, those of `graph`. Equal facts stay."""
+    for relation in DERIVED:
+        old, new = stored.facts[stored.among(relation)], graph.facts[graph.among(relation)]
+        _, was, now = np.intersect1d(old.pairs, new.pairs, return_indices=True)
+        same = (old.weight[was] == new.weight[now]) & np.isclose(old.detail[was], new.detail[now], 0, 0, True)
+        rows = "UNWIND range(0, size($heads) - 1) AS i MATCH (a:Item {id: $heads[i]}) WITH a, i"
+        rows += " UNWIND range($bounds[i], $bounds[i + 1] - 1) AS j MATCH (b:Item {id: $tails[j]})"
+        users = ", users: $users[j]" if relation == CO_CHOSEN else ""
+        changes = [
+            (f"{rows} MATCH (a)-[r:{relation.type}]->(b) DELETE r", _without(old, was[same])),
+            (f"{rows} CREATE (a)-[:{relation.type} {{weight: $weights[j]{users}}}]->(b)", _without(new, now[same])),
+        ]
+        if total := sum(len(facts) for _, facts in changes):
+            with stage(f"Storing {relation.type}", total) as advance:
+                for query, facts in changes:
+                    for first in range(0, len(facts), FACTS):
+                        part = facts[np.arange(first, min(first + FACTS, len(facts)))]
+                        _send(database, query, graph, part)
+                        advance(len(part))
+
+
+def _without(facts: Facts, rows: Ints) -> Facts:
+    rest = np.delete(np.arange(len(facts)), rows)
+    return facts[rest[np.argsort(facts.head[rest], kind="stable")]]
+
+
+def _send(database: Database, query: str, graph: Snapshot, facts: Facts) -> None:
+    heads, starts = np.unique(facts.head, return_index=True)
+    database.write(
+        query,
+        heads=graph.ids[heads].tolist(),
+        bounds=[*starts.tolist(), len(facts)],
+        tails=graph.ids[facts.tail].tolist(),
+        weights=facts.weight.tolist(),
+        users=np.nan_to_num(facts.detail).astype(int).tolist(),
+    )

@@ -1,0 +1,3 @@
+from kinpath.cli import main
+
+main(prog_name="kinpath")

@@ -1,0 +1,198 @@
+"""The Python API: the command line's verbs on one object, with DataFrames for results.
+
+Each stage is imported when it is first used, as most of them load torch and a stored answer must not wait for it.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+
+import neo4j
+
+from kinpath.answers import Answer, Filter, Match, Verdict
+from kinpath.api.questions import Questions
+from kinpath.api.status import Status, status
+from kinpath.api.workspace import Workspace
+from kinpath.errors import InputError
+from kinpath.schema import KINDS, Kind
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from kinpath.ingest import Report
+
+File = str | os.PathLike[str]
+
+
+class Filters(TypedDict, total=False):
+    category: Sequence[str]
+    brand: Sequence[str]
+    min_price: float | None
+    max_price: float | None
+    exclude: Sequence[str]
+
+
+def connect(
+    home: File | None = None,
+    *,
+    uri: str | None = None,
+    user: str | None = None,
+    password: str | None = None,
+    driver: neo4j.Driver | None = None,
+    database: str | None = None,
+    device: str | None = None,
+) -> "Kinpath":
+    """Open a catalogue on the home's own server, on the server at `uri`, or through a driver that stays the caller's.
+
+    What is not given comes from KINPATH_HOME, KINPATH_URI, KINPATH_USER, KINPATH_PASSWORD, KINPATH_DATABASE and
+    KINPATH_DEVICE. The home holds the model in every case.
+    """
+    if uri and driver:
+        raise InputError("Give a URI or a driver, not both.")
+
+    def setting(given: str | None, name: str) -> str | None:
+        return given or os.environ.get(f"KINPATH_{name}") or None
+
+    auth = setting(user, "USER") or "neo4j", setting(password, "PASSWORD")
+    uri = None if driver else setting(uri, "URI")
+    return Kinpath(
+        Workspace(home, uri, driver, auth, setting(database, "DATABASE"), setting(device, "DEVICE") or "auto")
+    )
+
+
+class Kinpath:
+    """One catalogue. An item is given by its id, or by words that only its title has."""
+
+    def __init__(self, space: Workspace) -> None:
+        self.space, self.questions = space, Questions(space)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connection. The home's server keeps running."""
+        self.space.close()
+
+    def ingest(self, source: str, *paths: "File | Mapping[str, pd.DataFrame]", **options: Any) -> "Report":
+        """Load files, folders, or for `tables` a mapping of items, interactions and links to frames."""
+        from kinpath.api.load import load
+
+        return load(self.space, source, paths, options)
+
+    def embed(self, *, seed: int = 0, sentence_model: str | None = None, liked_from: float | None = None) -> None:
+        """Write fused TransE and SBERT vectors to the nodes, and rebuild the derived relations."""
+        from kinpath.api.embed import embed
+
+        with self.space.writing() as state:
+            embed(self.space, state, seed, sentence_model, liked_from)
+
+    def train(
+        self,
+        reasoner: str = "flow",
+        *,
+        seed: int = 0,
+        sentence_model: str | None = None,
+        liked_from: float | None = None,
+    ) -> tuple[Kind, ...]:
+        """Train flow, kgrr or dkrl, embedding first where that is needed. Returns the kinds that it can answer."""
+        from kinpath.api.train import train
+
+        return train(self.space, reasoner, seed, sentence_model, liked_from)
+
+    def infer(
+        self,
+        kind: Kind | Sequence[Kind] = (),
+        *,
+        top: int = 10,
+        unlinked: bool = False,
+        changed: bool = False,
+        ray: str | None = None,
+    ) -> dict[Kind, int]:
+        """Answer every item and user, or with `changed` those whose own facts changed. Returns the numbers stored."""
+        from kinpath.api.infer import infer
+
+        return infer(self.space, _kinds(kind), top, unlinked, changed, ray)
+
+    def substitutes(
+        self,
+        *items: str,
+        top: int | None = None,
+        observed: bool = False,
+        live: bool = False,
+        **filters: Unpack[Filters],
+    ) -> "pd.DataFrame":
+        """What could replace each of these items."""
+        listings = self.questions.substitutes(items, top, Filter(**filters), observed, live)
+        return _frame(Answer, (answer for listing in listings for answer in listing.answers))
+
+    def complements(
+        self,
+        *items: str,
+        top: int | None = None,
+        observed: bool = False,
+        live: bool = False,
+        **filters: Unpack[Filters],
+    ) -> "pd.DataFrame":
+        """What goes with this item, or with several as a basket."""
+        return _frame(Answer, self.questions.complements(items, top, Filter(**filters), observed, live).answers)
+
+    def recommend(
+        self,
+        user: str | None = None,
+        *,
+        items: Sequence[str] = (),
+        top: int | None = None,
+        observed: bool = False,
+        live: bool = False,
+        **filters: Unpack[Filters],
+    ) -> "pd.DataFrame":
+        """What to show this user, or someone unknown who chose these items."""
+        return _frame(Answer, self.questions.recommend(user, items, top, Filter(**filters), observed, live).answers)
+
+    def why(self, query: str, item: str, *, user: bool = False, **filters: Unpack[Filters]) -> "pd.DataFrame":
+        """For each kind: the rank and paths of `item` among the answers for `query`, or why it is not listed."""
+        return _frame(Verdict, self.questions.why(query, item, user, Filter(**filters)))
+
+    def search(self, words: str, limit: int = 10) -> "pd.DataFrame":
+        """The items whose titles hold these words."""
+        return _frame(Match, self.questions.search(words, limit))
+
+    def answers(self, kind: Kind | Sequence[Kind] = ()) -> "pd.DataFrame":
+        """All stored answers, in the columns of `export`."""
+        import pandas as pd
+
+        from kinpath.api.export import stored_answers
+
+        return pd.concat(stored_answers(self.space.database, _kinds(kind)), ignore_index=True)
+
+    def export(self, file: File, kind: Kind | Sequence[Kind] = ()) -> int:
+        """Write the stored answers as .csv, .jsonl or .parquet. Returns the number of rows."""
+        from kinpath.api.export import stored_answers
+        from kinpath.files import write_table
+
+        return write_table(Path(file), stored_answers(self.space.database, _kinds(kind)))
+
+    def status(self) -> Status:
+        return status(self.space)
+
+    def cypher(self, query: str, /, **parameters: Any) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.questions.cypher(query, parameters))
+
+
+def _kinds(kind: Kind | Sequence[Kind]) -> tuple[Kind, ...]:
+    kinds = (kind,) if isinstance(kind, str) else tuple(kind)
+    if unknown := set(kinds) - set(KINDS):
+        raise InputError(f"There is no kind called {unknown.pop()}. Choose from {', '.join(KINDS)}.")
+    return tuple(known for known in KINDS if known in kinds)
+
+
+def _frame(record: Any, rows: Iterable[Any]) -> "pd.DataFrame":
+    from kinpath.api.frames import frame
+
+    return frame(record._fields, list(rows))

@@ -1,0 +1,55 @@
+"""The `embed` stage, and the lesser step that places new nodes among the vectors that are there."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kinpath.api.workspace import Workspace
+from kinpath.cypher import vectors
+from kinpath.cypher.snapshot import read_item_texts, read_snapshot, read_unembedded
+from kinpath.cypher.state import State, new_token
+from kinpath.embeddings import sentences
+from kinpath.embeddings.enrich import enrich, place
+from kinpath.graph import Snapshot
+
+
+def embed(space: Workspace, state: State, seed: int, sentence_model: str | None, liked_from: float | None) -> Snapshot:
+    """Fit all vectors and derived relations, and then store them. Returns the graph as it now is."""
+    if liked_from is not None:
+        state.liked_from = liked_from
+    stored = read_snapshot(space.database, state, vectors=False)
+    texts = read_item_texts(space.database, stored.ids[stored.is_item].tolist())
+    state.chosen_sentence_model = sentence_model or state.chosen_sentence_model
+    model = state.chosen_sentence_model or sentences.default_model(texts)
+    encoded = sentences.encode(texts, model, space.home.cache, space.device)
+    padded = np.pad(encoded, ((0, len(stored.ids) - len(encoded)), (0, 0)))
+    graph = enrich(replace(stored, texts=padded), seed, space.device)
+
+    state.vectors, state.text_width = "", 0
+    with space.changing(state, "embed"):
+        vectors.drop_vector_index(space.database)
+        vectors.write_vectors(space.database, graph, np.arange(len(graph.ids)))
+        vectors.write_translations(space.database, graph)
+        vectors.write_derived(space.database, stored, graph)
+        state.vector_width, state.text_width = graph.translations.shape[1], encoded.shape[1]
+        vectors.create_vector_index(space.database, state.vector_width)
+        state.vectors, state.vectors_from, state.sentence_model = new_token(), state.facts, model
+    return graph
+
+
+def catch_up(space: Workspace, state: State) -> int:
+    """Give vectors and text neighbours to the nodes that lack them, changing no others. Returns how many there were."""
+    missing = read_unembedded(space.database, state) if state.vectors and state.vectors_from != state.facts else {}
+    if not missing:
+        return 0
+    stored = read_snapshot(space.database, state)
+    nodes = np.concatenate([stored.find(label, ids) for label, ids in missing.items()])
+    items, texts = nodes[stored.is_item[nodes]], stored.texts.copy()
+    if state.text_width:
+        written = read_item_texts(space.database, stored.ids[items].tolist())
+        if any(written):
+            texts[items] = sentences.encode(written, state.sentence_model, space.home.cache, space.device)
+    graph = place(replace(stored, texts=texts), nodes)
+    vectors.write_derived(space.database, stored, graph)
+    vectors.write_vectors(space.database, graph, nodes)  # last, as a node that has vectors counts as done
+    return len(nodes)

@@ -1,0 +1,47 @@
+"""The stored answers as one table."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from kinpath.answers import Step
+from kinpath.cypher.answers import read_all_answers
+from kinpath.cypher.database import Database
+from kinpath.cypher.state import read_state
+from kinpath.errors import StateError
+from kinpath.progress import remark
+from kinpath.schema import KINDS, Kind, query_label
+
+COLUMNS = {
+    "kind": "str",
+    "query": "str",
+    "rank": "int64",
+    "item": "str",
+    "score": "float64",
+    "because": "str",
+    "path": "str",
+}
+
+
+def stored_answers(database: Database, kinds: Sequence[Kind]) -> Iterator[pd.DataFrame]:
+    """Pages of the export table. `path` is the best path, as JSON."""
+    state, count, stale = read_state(database), 0, 0
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    for kind in kinds or KINDS:
+        label = query_label(kind)
+        for page in read_all_answers(database, kind):
+            rows = []
+            for query, answers in page:
+                start = Step(label, query)._asdict()
+                for rank, item, _, score, _, because, paths, run, _ in answers:
+                    steps = (dict(zip(Step._fields, step, strict=True)) for step in json.loads(paths)[0][1:])
+                    rows.append((kind, query, rank, item, score, because, encode([start, *steps])))
+                    stale += not run.startswith(state.run)
+            if rows:
+                count += len(rows)
+                yield pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    if not count:
+        raise StateError(f"No {' or '.join(kinds) or 'answers'} are stored. Run `kinpath infer`.")
+    if stale:
+        remark(f"{stale:,} of these answers are older than the facts or the model. `kinpath infer` renews them.")

@@ -1,0 +1,28 @@
+"""The `train` stage."""
+
+from kinpath.api.embed import embed
+from kinpath.api.models import discard_model, save_model
+from kinpath.api.workspace import Workspace
+from kinpath.cypher.snapshot import read_snapshot
+from kinpath.cypher.state import save_state
+from kinpath.reasoning import reasoner_class
+from kinpath.schema import Kind
+
+
+def train(
+    space: Workspace, name: str, seed: int, sentence_model: str | None, liked_from: float | None
+) -> tuple[Kind, ...]:
+    """Train a reasoner, which replaces the last one only when it is whole. Returns the kinds that it answers."""
+    reasoner = reasoner_class(name)
+    with space.writing() as state:
+        same_settings = sentence_model in (None, state.sentence_model) and liked_from in (None, state.lowest_liking)
+        if state.vectors and state.vectors_from == state.facts and same_settings:
+            graph = read_snapshot(space.database, state)
+        else:
+            graph = embed(space, state, seed, sentence_model, liked_from)
+        trained, previous = reasoner.train(graph, seed, space.device), state.model
+        state.model = save_model(space.home, trained, state.relations)
+        state.reasoner, state.model_from = name, state.vectors
+        save_state(space.database, state)
+        discard_model(space.home, previous)
+        return trained.kinds
