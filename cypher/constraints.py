@@ -26,9 +26,9 @@ def create_constraints(database: Database, labels: Iterable[str]) -> None:
 
 def create_title_index(database: Database) -> None:
     """The cjk analyzer splits Chinese into pairs of characters, and other scripts into words."""
-    created = database.write(
+    database.write(
         f"CREATE FULLTEXT INDEX {TITLE_INDEX} IF NOT EXISTS FOR (n:{ITEM}) ON EACH [n.title] "
         "OPTIONS {indexConfig: {`fulltext.analyzer`: 'cjk'}}"
     )
-    if created.indexes_added or database.read("SHOW FULLTEXT INDEXES YIELD name WHERE name = $it", it=TITLE_INDEX):
+    if database.read("SHOW FULLTEXT INDEXES YIELD name WHERE name = $it", it=TITLE_INDEX):
         database.read("CALL db.awaitIndex($name, 3600)", name=TITLE_INDEX)

@@ -1,9 +1,10 @@
 """Reading and writing the catalogue's nodes and facts in bulk, as parallel lists."""
 
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from neo4j import READ_ACCESS, ManagedTransaction
+from neo4j import READ_ACCESS, ManagedTransaction, unit_of_work
 
 from kinpath.cypher.database import Database, quoted
 from kinpath.schema import ITEM, USER, Relation
@@ -12,7 +13,6 @@ Columns = Mapping[str, list[Any]]
 Change = Literal["added", "updated", "removed"]
 DETAILS = ("rating", "timestamp", "count")
 
-_TAKE_TURN = "MATCH (k:Kinpath {id: 'state'}) SET k.state = k.state"
 _EACH = "UNWIND range(0, size($id) - 1) AS i"
 _ITEM_FIELDS = "n.title = $title[i], n.description = $description[i], n.price = $price[i]"
 _BATCH = 50_000
@@ -20,12 +20,16 @@ _BATCH = 50_000
 
 def await_earlier_writes(database: Database) -> None:
     """The server may still be committing the last batch of a killed ingest. If missed, it would be written twice."""
-    database.write(_TAKE_TURN)
+    (here,) = database.read("CALL db.info() YIELD name RETURN name")
+    query = "SHOW TRANSACTIONS YIELD database, metaData WHERE metaData.kinpath = 'facts' RETURN database"
+    with database.session() as session:
+        while here["name"] in session.run(query).value():
+            time.sleep(0.1)
 
 
 def _write(database: Database, query: str, columns: Columns) -> None:
+    @unit_of_work(metadata={"kinpath": "facts"})
     def work(transaction: ManagedTransaction) -> None:
-        transaction.run(_TAKE_TURN).consume()
         transaction.run(query, dict(columns)).consume()
 
     database.transact(work)

@@ -24,8 +24,14 @@ class Report:
     notes: list[str] = field(default_factory=list)
 
     @property
+    def changes(self) -> dict[str, dict[str, int]]:
+        """Those of `added`, `updated` and `removed` that are not empty."""
+        tallies = {"added": self.added, "updated": self.updated, "removed": self.removed}
+        return {change: tally for change, tally in tallies.items() if tally}
+
+    @property
     def changed(self) -> bool:
-        return bool(self.added or self.updated or self.removed)
+        return bool(self.changes)
 
     def skip(self, what: str, count: int = 1) -> None:
         if count:
@@ -41,6 +47,22 @@ class Report:
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def remarks(self) -> list[str]:
+        """All but the counts of what was kept, a sentence each."""
+        outcome = "The graph is up to date." if self.changed else "The graph already held all this."
+        return [
+            *(f"Merged {what}: {count:,}." for what, count in self.merged.items()),
+            *(f"Skipped {what}: {count:,}." for what, count in self.skipped.items()),
+            *self.notes,
+            "This was a dry run: nothing was written." if self.dry_run else outcome,
+        ]
+
+    def summary(self) -> str:
+        kept = [
+            f"{name}: {listed(counts)}." for name, counts in [("Nodes", self.nodes), ("Facts", self.facts)] if counts
+        ]
+        return "\n".join([*kept, *self.remarks()])
 
 
 def listed(counts: dict[str, int]) -> str:

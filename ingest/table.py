@@ -20,6 +20,7 @@ Fields = Mapping[str, Sequence[str]]
 """Each field, with the other headers that it may have, the likeliest first."""
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".xlsm")
+_TOTALS = ("total", "totals", "grandtotal", "合计", "总计")
 
 
 class Table:
@@ -74,7 +75,11 @@ class Table:
             raw = raw[(raw != "").any(axis=1)]
             if any(not key(name) and (raw[at] != "").any() for at, name in enumerate(self.grid.header)):
                 self.report.note(f"{self.name} has a column without a header, which is not loaded.")
-            yield pd.DataFrame({name: raw[at] for name, at in self._columns.items()})
+            block = pd.DataFrame({name: raw[at] for name, at in self._columns.items()})
+            if len(raw) and _is_total(raw.iloc[-1, 0], block.iloc[-1]):
+                self.report.skip(f"rows of totals in {self.name}")
+                block = block.iloc[:-1]
+            yield block
 
     def _refuse_twins(self) -> None:
         keys = [key(name) for name in self.grid.header]
@@ -103,11 +108,20 @@ class Table:
 
         def located(texts: pd.Series) -> pd.Series:
             try:
-                return read(texts)
+                values = read(texts)
             except UnreadableValue as error:
                 raise self.grid.error(texts.index[texts == error.text][0], f"{field} {error}") from error
+            if isinstance(read, Times) and read.in_days:
+                self.report.note(f"The timestamps of {self.name} were read as a spreadsheet's day numbers.")
+            return values
 
         return located
+
+
+def _is_total(first_cell: str, row: pd.Series) -> bool:
+    """A spreadsheet's last row may be a sum. An item called Total would have a title or another id as well."""
+    names = [value for field, value in row.items() if value and (field == "title" or field.endswith("_id"))]
+    return key(first_cell).rstrip(":：") in _TOTALS and len(names) <= 1
 
 
 def open_tables(

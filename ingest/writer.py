@@ -1,7 +1,7 @@
 """The one writer: it copies what is stored into the staging database, and the changes back into Neo4j."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, get_args
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +18,10 @@ from kinpath.schema import ITEM
 
 NODE_BATCH = 10_000
 FACT_BATCH = 50_000
+WITHDRAWAL_BATCH = 1_000_000
+"""Each batch costs a pass over all stored answers."""
+
+Advance = Callable[[float], None]
 
 
 def stage_stored(database: Database, state: State, staging: Staging) -> None:
@@ -38,15 +42,13 @@ def write_changes(database: Database, state: State, staging: Staging, report: Re
     save_state(database, state)
     if report.removed:
         _withdraw_answers(database, staging)
-    total = sum(count for tally in (report.added, report.updated, report.removed) for count in tally.values())
+    total = sum(count for tally in report.changes.values() for count in tally.values())
     with stage("Writing the graph", total) as advance:
-        steps: list[tuple[Change, bool]] = [
-            *[("removed", False), ("removed", True)],
-            *[("added", True), ("updated", True), ("added", False), ("updated", False)],
-        ]
-        for change, of_nodes in steps:
-            for written in (_write_nodes if of_nodes else _write_facts)(database, staging, change, state):
-                advance(written)
+        _write_facts(database, staging, "removed", advance)
+        for change in get_args(Change):
+            _write_nodes(database, staging, change, state.item_label, advance)
+        _write_facts(database, staging, "added", advance)
+        _write_facts(database, staging, "updated", advance)
         constraints.create_title_index(database)
     state.relations = sorted(relation for relation in state.relations if facts.has_facts(database, relation))
     interaction = next((relation for relation in state.relations if relation.is_interaction), None)
@@ -56,31 +58,33 @@ def write_changes(database: Database, state: State, staging: Staging, report: Re
 
 
 def _withdraw_answers(database: Database, staging: Staging) -> None:
-    for batch in staging.batches(FACT_BATCH, "SELECT label, id FROM node_changes WHERE change = 'removed'"):
+    for batch in staging.batches(WITHDRAWAL_BATCH, "SELECT label, id FROM node_changes WHERE change = 'removed'"):
         withdraw(database, batch.to_pandas().groupby("label")["id"].agg(list).to_dict())
-    for batch in staging.batches(FACT_BATCH, "SELECT type, head, tail FROM fact_changes WHERE change = 'removed'"):
+    for batch in staging.batches(
+        WITHDRAWAL_BATCH, "SELECT type, head, tail FROM fact_changes WHERE change = 'removed'"
+    ):
         withdraw(database, {}, list(zip(*batch.to_pydict().values(), strict=True)))
 
 
-def _write_nodes(database: Database, staging: Staging, change: Change, state: State) -> Iterator[int]:
+def _write_nodes(database: Database, staging: Staging, change: Change, item_label: str, advance: Advance) -> None:
     for (label,) in staging.run("SELECT DISTINCT label FROM node_changes WHERE change = ? ORDER BY 1", change):
         fields = "id, title, description, price" if label == ITEM and change != "removed" else "id"
         query = f"SELECT {fields} FROM node_changes WHERE change = ? AND label = ? ORDER BY id"
         # A deleted node takes its derived relationships with it, which makes for a far larger transaction.
         for batch in staging.batches(NODE_BATCH // (10 if change == "removed" else 1), query, change, label):
-            facts.write_nodes(database, change, label, state.item_label, batch.to_pydict())
-            yield len(batch)
+            facts.write_nodes(database, change, label, item_label, batch.to_pydict())
+            advance(len(batch))
 
 
-def _write_facts(database: Database, staging: Staging, change: Change, state: State) -> Iterator[int]:
+def _write_facts(database: Database, staging: Staging, change: Change, advance: Advance) -> None:
+    """One batch at a time: Neo4j locks neighbouring relationships, so even batches with no node in common deadlock."""
     query = """
         SELECT head, tail, rating, timestamp, nullif(count, 1) AS count FROM fact_changes
         WHERE change = ? AND type = ? ORDER BY head, tail"""
     for (type_,) in staging.run("SELECT DISTINCT type FROM fact_changes WHERE change = ? ORDER BY 1", change):
-        relation = staging.relations[type_]
         for batch in staging.batches(FACT_BATCH, query, change, type_):
-            facts.write_facts(database, change, relation, _fact_columns(batch, change))
-            yield len(batch)
+            facts.write_facts(database, change, staging.relations[type_], _fact_columns(batch, change))
+            advance(len(batch))
 
 
 def _fact_columns(batch: pa.RecordBatch, change: Change) -> Columns:

@@ -1,6 +1,7 @@
 """Numbers and times as people write them. A spelling with two readings is settled by its column, or refused."""
 
 import re
+import unicodedata
 import warnings
 
 import numpy as np
@@ -14,6 +15,8 @@ _WRITTEN_WITH = {
     ",": re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?"),
 }
 _DAY_AND_MONTH = r"^(\d{1,2})([/.-])(\d{1,2})[/.-]\d{2}"
+_SPREADSHEET_DAYS = 25_569, 73_051
+"""How spreadsheets number the first days of 1970 and 2100."""
 
 
 class UnreadableValue(Exception):
@@ -40,7 +43,7 @@ class Numbers:
         return texts.map({text: self._choose(text, found) for text, found in readings.items()}).astype("float64")
 
     def _readings(self, text: str) -> dict[str, float]:
-        bare, found = _DECORATION.sub("", text.replace("−", "-")), {}
+        bare, found = _DECORATION.sub("", unicodedata.normalize("NFKC", text).replace("−", "-")), {}
         for mark in self._chosen or ".,":
             if len(bare) < 100 and re.match(r"\D{0,2}\d", bare) and _WRITTEN_WITH[mark].fullmatch(bare):
                 found[mark] = float(bare.replace("," if mark == "." else ".", "").replace(",", "."))
@@ -63,13 +66,15 @@ class Times:
 
     def __init__(self, order: str | None) -> None:
         self._order = order
+        self.in_days: bool | None = None
+        """Whether plain numbers are a spreadsheet's dates. As seconds, they would all fall on 1 January 1970."""
 
     def __call__(self, texts: pd.Series) -> pd.Series:
         present = _distinct(texts)
         is_date = present.str.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{6})?")
         is_count = present.str.fullmatch(r"-?[0-9]{1,19}([.,][0-9]+)?([eE]\+?[0-9]{1,2})?") & ~is_date
         counts, dates = present[is_count], present[~is_count]
-        seconds = np.concatenate([_from_counts(counts), self._from_dates(dates)])
+        seconds = np.concatenate([self._from_counts(counts), self._from_dates(dates)])
         return texts.map(pd.Series(seconds, index=pd.concat([counts, dates]))).astype("Int64")
 
     def _from_dates(self, texts: pd.Series) -> np.ndarray:
@@ -101,12 +106,16 @@ class Times:
         if no_month.any():
             raise UnreadableValue(texts[no_month].iloc[0], f"does not fit the date order {self._order}.")
 
-
-def _from_counts(texts: pd.Series) -> np.ndarray:
-    """As seconds, 1e11 is in the year 5138, so larger counts are in milli-, micro- or nanoseconds."""
-    counts = texts.str.replace(",", ".").astype("float64").to_numpy()
-    for _ in range(3):
-        counts = np.where(np.abs(counts) >= 1e11, counts / 1000, counts)
-    if (beyond := np.abs(counts) >= 1e11).any():
-        raise UnreadableValue(texts[beyond].iloc[0], "is too large for a time.")
-    return np.floor(counts).astype("int64")
+    def _from_counts(self, texts: pd.Series) -> np.ndarray:
+        counts = texts.str.replace(",", ".").astype("float64").to_numpy()
+        is_day = (counts >= _SPREADSHEET_DAYS[0]) & (counts < _SPREADSHEET_DAYS[1])
+        if self.in_days is None and len(counts):
+            self.in_days = bool(is_day.all())
+        if self.in_days:
+            counts = np.where(is_day, np.round((counts - _SPREADSHEET_DAYS[0]) * 86_400), counts)
+        # As seconds, 1e11 is in the year 5138, so larger counts are in milli-, micro- or nanoseconds.
+        for _ in range(3):
+            counts = np.where(np.abs(counts) >= 1e11, counts / 1000, counts)
+        if (beyond := np.abs(counts) >= 1e11).any():
+            raise UnreadableValue(texts[beyond].iloc[0], "is too large for a time.")
+        return np.floor(counts).astype("int64")

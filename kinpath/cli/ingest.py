@@ -1,0 +1,114 @@
+"""The `ingest` commands, one for each source."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kinpath.cli import App
+from kinpath.cli.output import json_option, next_step, note, print_json, print_table, say
+from kinpath.ingest import Report
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _columns(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    parts = [pair.partition("=") for pair in pairs]
+    if not all(name.strip() and header.strip() for name, _, header in parts):
+        raise click.BadParameter("write it as NAME=HEADER, such as item_id=SKU.")
+    return {name: header for name, _, header in parts}
+
+
+def _minimum(side: str, other_names: tuple[str, ...], help: str) -> Decorator:
+    names = *other_names, f"--min-per-{side}", f"min_per_{side}"
+    return click.option(*names, type=click.IntRange(0), default=0, metavar="N", help=help)
+
+
+TABLE_OPTIONS = [
+    click.option(
+        "--column", "columns", multiple=True, metavar="NAME=HEADER", callback=_columns, help="Read HEADER as NAME."
+    ),
+    click.option("--ignore", multiple=True, metavar="HEADER", help="Leave this column out."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it open."),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
+]
+SHARED_OPTIONS = [
+    click.option("--encoding", metavar="NAME", help="Such as gb18030 or cp1252. Detected by default."),
+    click.option("--dry-run", is_flag=True, help="Show what would be loaded. Needs no server."),
+    click.option("--replace", is_flag=True, help="Also delete whatever these files do not hold. Asks first."),
+    click.option("--yes", "-y", is_flag=True, help="Do not ask before --replace deletes."),
+    json_option,
+]
+
+
+@click.group()
+def ingest() -> None:
+    """Load files or folders into the graph.
+
+    A second ingest adds and updates. Nothing is written unless every file can be read.
+
+    \b
+    Example:
+      kinpath ingest tables my-shop/
+    """
+
+
+def _add_source(source: str, help: str, example: str, *min_per_item: str, has_columns: bool = True) -> None:
+    @click.pass_obj
+    def command(app: App, /, paths: tuple[Path, ...], yes: bool, as_json: bool, **options: Any) -> None:
+        report = app.kinpath.ingest(source, *paths, confirm=lambda deletion: _confirm(deletion, yes), **options)
+        if as_json:
+            print_json(report.as_dict())
+        else:
+            _print_report(report)
+        if report.changed:
+            next_step("train")
+
+    decorators: list[Decorator] = [
+        click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)),
+        *(TABLE_OPTIONS if has_columns else []),
+        _minimum("item", min_per_item, "Keep only the items that at least N users chose."),
+        _minimum("user", (), "Keep only the users who chose at least N items."),
+        *SHARED_OPTIONS,
+    ]
+    decorated: Callable[..., Any] = command
+    for decorate in reversed(decorators):
+        decorated = decorate(decorated)
+    ingest.command(source, help=f"{help}\n\n\b\nExample:\n  kinpath ingest {source} {example}")(decorated)
+
+
+_add_source(
+    "tables",
+    "A shop's own tables, or just a sales export.\n\n"
+    "CSV, Parquet or xlsx. items: item_id, title, and optionally description, price and attributes. interactions: "
+    "item_id with user_id, order_id or both, and optionally rating, timestamp, review. links: item_id, relation, "
+    "other_id.",
+    "sales.xlsx --column item_id=SKU --column order_id=Invoice",
+)
+_add_source(
+    "amazon",
+    "Amazon reviews and metadata of 2014, 2018 or 2023.",
+    "meta_Beauty.json.gz reviews_Beauty.json.gz --min-reviews 5",
+    "--min-reviews",
+    has_columns=False,
+)
+_add_source("douban", "Douban films or books: ratings, crawls or .dat tables.", "movies.csv ratings.csv")
+_add_source("kkbox", "KKBOX's WSDM Cup 2018 files.", "kkbox/ --min-plays 20 --min-per-user 10", "--min-plays")
+_add_source("recbole", "RecBole's .inter, .item, .kg and .link files.", "ml-100k/")
+
+
+def _confirm(deletion: str, yes: bool) -> bool:
+    note(deletion)
+    if not yes and not sys.stdin.isatty():
+        note("Add --yes to go ahead without being asked.")
+        return False
+    return yes or click.confirm("Go ahead?", err=True)
+
+
+def _print_report(report: Report) -> None:
+    tallies = {"in the files": report.nodes | report.facts, **report.changes}
+    names = dict.fromkeys(name for tally in tallies.values() for name in tally)
+    print_table(["", *tallies], ([name, *(tally.get(name) for tally in tallies.values())] for name in names))
+    say("\n".join(["", *report.remarks()]))
