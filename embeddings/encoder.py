@@ -54,7 +54,7 @@ def _load(name: str, device: torch.device) -> SentenceTransformer:
         )
 
     bars = logging.is_progress_bar_enabled()
-    logging.disable_progress_bar()
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         try:
             return attempt(local=True)
@@ -69,4 +69,4 @@ def _load(name: str, device: torch.device) -> SentenceTransformer:
         ) from error
     finally:
         if bars:
-            logging.enable_progress_bar()
+            logging.enable_progress_bar()  # type: ignore[no-untyped-call]

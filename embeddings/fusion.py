@@ -38,7 +38,7 @@ def _join(graph: Snapshot, structure: Embedding) -> Embedding:
     ends = np.r_[facts.head, facts.tail], np.r_[facts.tail, facts.head]
     neighbours = sp.csr_array((np.ones(len(ends[0]), np.float32), ends), shape=(nodes, nodes))
     degree = neighbours.sum(1)[:, None]
-    has_text = graph.texts.any(1)
+    has_text = np.asarray(graph.texts.any(1))
     written = graph.texts[has_text].astype(np.float32)
     written -= written.mean(0)
     written *= TEXT_WEIGHT / TEXT_SCALE

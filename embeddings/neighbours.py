@@ -55,6 +55,7 @@ def _nearest(texts: Ints, queries: Ints) -> tuple[Ints, Floats]:
     inverse = 1 / np.sqrt(np.einsum("ij,ij->i", texts, texts, dtype=np.float32))
     near = np.full((len(queries), NEIGHBOURS), -1)
     cosine = np.full(near.shape, LEAST_COSINE, np.float32)
+    cells: list[tuple[Ints, Ints]]
     if len(texts) * len(queries) <= EXACT_PAIRS:
         everyone = np.arange(len(queries))
         cells = [(part, everyone) for part in np.array_split(np.arange(len(texts)), len(texts) // (4 * BLOCK) + 1)]

@@ -74,7 +74,7 @@ class UnitTransE(TransEInteraction):
 
     def forward(self, h: Tensor, r: Tensor, t: Tensor) -> Tensor:
         """h, t: (batch, width), r: (1, width) -> (batch,)."""
-        return torch.linalg.vecdot(h + r, t)
+        return ((h + r) * t).sum(-1)
 
     def against(self, h: Tensor, r: Tensor, t: Tensor, bias: Tensor, scale: float) -> Tensor:
         """Each h (batch, width) against each t (tails, width), as one matrix product -> logits (batch, tails)."""

@@ -1,0 +1,75 @@
+"""DKRL behind the reasoners' interface."""
+
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from kinpath.embeddings.metapath2vec import Metapath2Vec
+from kinpath.errors import StateError
+from kinpath.graph import Neighbourhoods, Snapshot
+from kinpath.holdout import hold_out
+from kinpath.reasoning.dkrl.config import Config
+from kinpath.reasoning.dkrl.environment import Environment
+from kinpath.reasoning.dkrl.network import QNetwork
+from kinpath.reasoning.dkrl.search import Search
+from kinpath.reasoning.dkrl.space import Space
+from kinpath.reasoning.dkrl.switching import Move
+from kinpath.reasoning.dkrl.training import double_dqn
+from kinpath.reasoning.interface import Answers, Question, Reasoner
+from kinpath.reasoning.trails import rank
+from kinpath.schema import KINDS, Relation, stated_by
+
+
+class Dkrl(Reasoner):
+    name = "dkrl"
+    batch = 128
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.kinds = tuple(kind for kind in KINDS if stated_by(kind, search.space.relations))
+
+    @classmethod
+    def train(cls, graph: Snapshot, seed: int, device: torch.device, **options: Any) -> Self:
+        config, rng = Config(**options), np.random.default_rng(seed)
+        links, interactions = (hold_out(graph, protocol, config.hidden_share, rng) for protocol in ("edge", "user"))
+        visible = graph.keeping(~(links.hidden | interactions.hidden))
+        targets = links.targets | interactions.targets
+        if not targets:
+            raise StateError("dkrl learns from links or interactions, and the graph has too few. Use flow.")
+        embedding = Metapath2Vec(len(graph.ids), config.width, rng, device)
+        environment = Environment(
+            visible, Space.of(visible, embedding.fit(visible, config.walks)), targets, config, rng
+        )
+        with torch.random.fork_rng([]):
+            torch.default_generator.manual_seed(seed)
+            network = QNetwork(config.width, len(environment.moves)).to(device)
+        double_dqn(network, environment, rng)
+        # Going on from the same vectors lets them learn the targets too, and stay in the space that the network knows.
+        space = Space.of(graph, embedding.fit(graph, config.walks // 2))
+        return cls(Search(space, environment.moves, network, config))
+
+    def answer(self, graph: Neighbourhoods, question: Question) -> Answers:
+        trails = self.search(graph, question)
+        return rank(graph, question, trails, self.search.space.relations, lambda owner, item, weight: weight)
+
+    def to_parts(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+        search, space = self.search, self.search.space
+        settings = {
+            "config": asdict(search.config),
+            "relations": [list(relation) for relation in space.relations],
+            "moves": [list(move) for move in search.moves],
+            "ids": space.ids,
+        }
+        tensors = {name: tensor.cpu() for name, tensor in search.network.state_dict().items()}
+        return settings, tensors | {f"vectors.{label}": torch.from_numpy(space.vectors[label]) for label in space.ids}
+
+    @classmethod
+    def from_parts(cls, settings: dict[str, Any], tensors: dict[str, torch.Tensor], device: torch.device) -> Self:
+        config, weights = Config(**settings["config"]), dict(tensors)
+        vectors = {label: weights.pop(f"vectors.{label}").cpu().numpy() for label in settings["ids"]}
+        space = Space([Relation(*relation) for relation in settings["relations"]], settings["ids"], vectors)
+        network = QNetwork(config.width, len(settings["moves"]))
+        network.load_state_dict(weights)
+        return cls(Search(space, [Move(*move) for move in settings["moves"]], network.to(device), config))
