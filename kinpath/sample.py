@@ -62,7 +62,7 @@ class _Shelves:
         low = self.firsts[types] + np.maximum(levels * sizes - reach, 0).astype(np.int64)
         high = self.firsts[types] + np.minimum(np.ceil(levels * sizes + reach), sizes).astype(np.int64)
         below = np.concatenate([[0], np.cumsum(self.popularity)])
-        return np.searchsorted(below, self.random.uniform(below[low], below[high]), side="right") - 1
+        return np.asarray(np.searchsorted(below, self.random.uniform(below[low], below[high]), side="right") - 1)
 
     def companions(self, types: Rows) -> Rows:
         """For each type, one that goes with it."""

@@ -24,12 +24,22 @@ FLAGS = [
     *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
     "--add-opens=java.base/java.util.concurrent=ALL-UNNAMED",
 ]
+SERVER_FLAGS = [
+    "-Xms256m",
+    "-XX:MaxNewSize=384m",
+    # At ten times the usual thresholds, the optimising compiler leaves start-up code alone and still reaches the loops
+    # of a bulk write. On a small machine it otherwise takes half of the processor time of a start.
+    "-XX:Tier4InvocationThreshold=50000",
+    "-XX:Tier4MinInvocationThreshold=6000",
+    "-XX:Tier4CompileThreshold=150000",
+    "-XX:Tier4BackEdgeThreshold=400000",
+]
 
 
 def spawn(layout: Layout, release: Release, heap: str) -> int:
     """Start the server in a session of its own, so that neither Ctrl-C nor a closed terminal reaches it."""
     main = "Neo4jCommunity" if release.is_calendar else "CommunityEntryPoint"
-    options = _options_file(layout.server_options, release, "-Xms256m", f"-Xmx{heap}")
+    options = _options_file(layout.server_options, release, *SERVER_FLAGS, f"-Xmx{heap}")
     folders = f"--home-dir={layout.root}", f"--config-dir={layout.settings.parent}"
     with layout.console.open("wb") as console:
         child = subprocess.Popen(

@@ -1,6 +1,7 @@
 """From a folder to a server that answers. The caller holds the home's lock."""
 
 import secrets
+import shutil
 import socket
 import time
 from contextlib import ExitStack
@@ -18,6 +19,7 @@ from kinpath.server.swap import clear_leftovers, move_restored_in, remove
 PATIENCE = 600
 """Seconds that a start may take, recovery after a crash included."""
 ATTEMPTS = 3
+ROOM = 16 << 20
 
 
 def launch(layout: Layout) -> Address:
@@ -25,6 +27,7 @@ def launch(layout: Layout) -> Address:
     # A server that is running but not recorded may be starting or stopping. Starting again covers both.
     process.end(layout)
     move_restored_in(layout)
+    _need_room(layout)
     release.jars()
     with stage(f"Starting Neo4j {release.version}"):
         for _ in range(ATTEMPTS):
@@ -69,6 +72,12 @@ def _set_password(layout: Layout) -> None:
         java.admin(layout, "dbms", "set-initial-password", layout.password.read_text().strip())
 
 
+def _need_room(layout: Layout) -> None:
+    """On a full disk Neo4j cannot write its log, so it could not say why it fails."""
+    if shutil.disk_usage(layout.root).free < ROOM:
+        raise ServerError(f"No space left for Neo4j on the disk of {layout.home.path}. Free some, and try again.")
+
+
 def _comes_up(pid: int, layout: Layout) -> bool:
     """Go by the server's own word, since an open port could be another program's."""
     deadline = time.monotonic() + PATIENCE
@@ -76,8 +85,9 @@ def _comes_up(pid: int, layout: Layout) -> bool:
         while process.is_alive(pid) and time.monotonic() < deadline:
             if b" Started." in layout.console.read_bytes():
                 return True
+            _need_room(layout)
             time.sleep(0.05)
-    except KeyboardInterrupt:
+    except BaseException:
         process.end(layout)
         raise
     process.end(layout)
