@@ -20,6 +20,7 @@ PATIENCE = 600
 """Seconds that a start may take, recovery after a crash included."""
 ATTEMPTS = 3
 ROOM = 16 << 20
+STRICT_LOG = "internal.dbms.tx_log.fail_on_corrupted_log_files"
 
 
 def launch(layout: Layout) -> Address:
@@ -33,8 +34,11 @@ def launch(layout: Layout) -> Address:
         for _ in range(ATTEMPTS):
             settings = configure(layout, release, *free_ports(stored_ports(layout)))
             _set_password(layout)
+            if layout.debug_log.exists():
+                layout.debug_log.replace(layout.debug_log.with_suffix(".previous.log"))
             pid = java.spawn(layout, release, settings[HEAP])
             if _comes_up(pid, layout):
+                _need_graph(layout)
                 clear_leftovers(layout)
                 write_private(layout.pid, f"{pid}\n")
                 return stored_address(layout)
@@ -76,6 +80,18 @@ def _need_room(layout: Layout) -> None:
     """On a full disk Neo4j cannot write its log, so it could not say why it fails."""
     if shutil.disk_usage(layout.root).free < ROOM:
         raise ServerError(f"No space left for Neo4j on the disk of {layout.home.path}. Free some, and try again.")
+
+
+def _need_graph(layout: Layout) -> None:
+    """Neo4j also calls itself started when the database has failed to open."""
+    log = layout.debug_log.read_text(errors="replace")
+    if "Failed to start DatabaseId" not in log:
+        return
+    process.end(layout)
+    remedy = "Restore a backup with `kinpath db restore FILE --overwrite`"
+    if f"{STRICT_LOG}=false" in log:
+        remedy += f", or drop the log's damaged end by starting once with {STRICT_LOG}=false in {layout.own_settings}"
+    raise ServerError(f"Neo4j cannot open the graph: {java.cause(log)} (more in {layout.debug_log}). {remedy}.")
 
 
 def _comes_up(pid: int, layout: Layout) -> bool:

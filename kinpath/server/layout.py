@@ -11,6 +11,7 @@ class Layout:
         self.imports = self.root / "import"
         self.settings = self.root / "conf" / "neo4j.conf"
         self.console = self.root / "logs" / "console.log"
+        self.debug_log = self.root / "logs" / "debug.log"
         self.ports = self.root / "ports"
         self.pid = self.root / "pid"
         """Exists only once the server answers."""

@@ -49,7 +49,9 @@ class Server:
     def stop(self) -> bool:
         """Says whether a server was running."""
         with self._alone():
-            return process.end(self.layout)
+            # After a write has failed on a full disk, an orderly stop appends the rest of it to the transaction log,
+            # and Neo4j then refuses that log. A kill leaves a cut-off tail, from which it recovers.
+            return process.end(self.layout, gently=not self._is_broken())
 
     def backup(self, file: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the graph and the models to one file. A running server is stopped meanwhile."""
@@ -71,6 +73,17 @@ class Server:
 
         with self._alone():
             return admin(self.layout, *arguments)
+
+    def _is_broken(self) -> bool:
+        try:
+            if address := self.running():
+                from kinpath.cypher.contents import holds_data
+
+                with address.connect() as database:
+                    holds_data(database)
+        except ServerError:
+            return True
+        return False
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -6,6 +6,7 @@ A process id can be given out again, so a process is recognised by its owner and
 import time
 from contextlib import suppress
 from pathlib import Path
+from signal import SIGKILL, SIGTERM
 
 import psutil
 
@@ -28,14 +29,14 @@ def is_alive(pid: int) -> bool:
         return False
 
 
-def end(layout: Layout) -> bool:
+def end(layout: Layout, gently: bool = True) -> bool:
     """Stop the server, and any Java that a killed command left behind, and wait. Says whether there was any."""
     layout.pid.unlink(missing_ok=True)
     found = [pid for pid in psutil.pids() if _options_file(pid, layout)]
     for pid in found:
         with suppress(psutil.NoSuchProcess):
             process = psutil.Process(pid)
-            process.terminate()
+            process.send_signal(SIGTERM if gently else SIGKILL)
             deadline = time.monotonic() + PATIENCE
             while is_alive(pid):
                 if time.monotonic() > deadline:

@@ -164,8 +164,10 @@ def test_a_restore_mends_a_store_that_no_longer_starts(backup, new_server):
     target = new_server()
     fill(target, "old")
     target.stop()
-    for file in target.layout.data.glob("databases/*/neostore*"):
+    for file in target.layout.data.glob("databases/neo4j/neostore*"):
         file.write_bytes(b"rot")
+    with pytest.raises(ServerError, match="db restore"):
+        target.start()
     target.restore(backup, overwrite=True)
     assert contents(target) == ("saved", "saved")
     target.stop()
