@@ -15,7 +15,6 @@ DETAILS = ("rating", "timestamp", "count")
 
 _EACH = "UNWIND range(0, size($id) - 1) AS i"
 _ITEM_FIELDS = "n.title = $title[i], n.description = $description[i], n.price = $price[i]"
-_BATCH = 50_000
 
 
 def await_earlier_writes(database: Database) -> None:
@@ -35,34 +34,24 @@ def _write(database: Database, query: str, columns: Columns) -> None:
     database.transact(work)
 
 
-def _stream(database: Database, query: str, records: int) -> Iterator[list[Any]]:
-    with database.session(default_access_mode=READ_ACCESS, fetch_size=records) as session:
-        result = session.run(query)
-        while batch := result.fetch(records):
-            yield batch
-
-
-def read_nodes(database: Database, label: str) -> Iterator[Columns]:
+def read_nodes(database: Database, label: str, size: int) -> Iterator[Columns]:
     names = ["id", "title", "description", "price"] if label == ITEM else ["id"]
     query = f"MATCH (n:{quoted(label)}) RETURN {', '.join(f'n.{name}' for name in names)}"
-    for batch in _stream(database, query, _BATCH // 5):
-        yield dict(zip(names, map(list, zip(*batch, strict=True)), strict=True))
+    with database.session(default_access_mode=READ_ACCESS, fetch_size=size) as session:
+        result = session.run(query)
+        while batch := result.fetch(size):
+            yield dict(zip(names, map(list, zip(*batch, strict=True)), strict=True))
 
 
-def read_facts(database: Database, relation: Relation) -> Iterator[Columns]:
-    """The driver spends its time on each record, so one record carries all the facts of a head."""
+def read_facts(database: Database, relation: Relation, heads: list[str]) -> Columns:
+    """The driver spends its time on each record, so a single one carries them all. `head` is a position in `heads`."""
     details = ["r.rating", "r.timestamp", "coalesce(r.count, 1)"] if relation.is_interaction else []
-    lists = ", ".join(f"[r IN facts | {value}]" for value in ["endNode(r).id", *details])
-    query = f"""
-        MATCH (a:{quoted(relation.head)})
-        WITH a, [(a)-[r:{quoted(relation.type)}]->(:{quoted(relation.tail)}) | r] AS facts WHERE size(facts) > 0
-        RETURN a.id, {lists}"""
-    for batch in _stream(database, query, _BATCH // 25):
-        heads, *others = zip(*batch, strict=True)
-        columns = {"head": [head for head, tails in zip(heads, others[0], strict=True) for _ in tails]}
-        for name, column in zip(["tail", *DETAILS], others, strict=False):
-            columns[name] = [value for values in column for value in values]
-        yield columns
+    lists = [f"[r IN facts | {value}] AS {name}" for name, value in zip(DETAILS, details, strict=False)]
+    query = f"""{_EACH} MATCH (a:{quoted(relation.head)} {{id: $id[i]}})
+        MATCH (a)-[r:{quoted(relation.type)}]->(b:{quoted(relation.tail)})
+        WITH collect(i) AS head, collect(b.id) AS tail, collect(r) AS facts
+        RETURN {", ".join(["head", "tail", *lists])}"""
+    return database.read(query, id=heads)[0]
 
 
 def write_nodes(database: Database, change: Change, label: str, item_label: str, columns: Columns) -> None:

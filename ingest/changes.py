@@ -3,10 +3,18 @@
 Only the difference is written. So loading twice writes nothing, and a run that was cut short is finished by the next.
 """
 
+import pyarrow as pa
+
+from kinpath.cypher.database import Database
+from kinpath.cypher.facts import read_facts, read_nodes
+from kinpath.cypher.state import State
 from kinpath.ingest.names import WORD
 from kinpath.ingest.report import Report
 from kinpath.ingest.staging import Staging
-from kinpath.schema import ITEM
+from kinpath.schema import ITEM, USER
+
+_NODES_AT_ONCE = 10_000
+_HEADS_AT_ONCE = 2_000
 
 _NEW_FACTS = """
 CREATE TABLE fact_changes AS SELECT 'added' AS change, * FROM facts ANTI JOIN stored_facts USING (type, head, tail)
@@ -49,11 +57,31 @@ ANTI JOIN (
     SELECT tail_label, tail FROM stored_facts JOIN relations USING (type)
     ANTI JOIN (FROM fact_changes WHERE change = 'removed') USING (type, head, tail)) used
 ON s.label = used.tail_label AND s.id = used.tail
-WHERE s.label IN (SELECT tail_label FROM relations WHERE tail_label <> '{ITEM}')
+WHERE s.label <> '{ITEM}' AND s.label <> '{USER}' AND s.label IN (SELECT label FROM nodes)
 """
 
 
-def find_changes(staging: Staging, replace: bool, report: Report) -> None:
+def stage_stored_nodes(database: Database, state: State, staging: Staging) -> None:
+    for label in state.labels:
+        for columns in read_nodes(database, label, _NODES_AT_ONCE):
+            staging.append("stored_nodes", pa.table({**columns, "label": pa.repeat(label, len(columns["id"]))}))
+
+
+def _stage_stored_facts(database: Database, state: State, staging: Staging, replace: bool, report: Report) -> None:
+    """Only those that the files can touch, so that a small update costs little. Any item may still hold a value."""
+    for relation in state.relations:
+        query, values = "SELECT id FROM stored_nodes WHERE label = ?", [relation.head]
+        if not replace and not (relation.is_attribute and relation.tail in report.nodes):
+            query, values = f"{query} AND id IN (SELECT head FROM facts WHERE type = ?)", [*values, relation.type]
+        for batch in staging.batches(_HEADS_AT_ONCE, query, *values):
+            columns = read_facts(database, relation, batch["id"].to_pylist())
+            if count := len(columns["head"]):
+                named = {"type": pa.repeat(relation.type, count), "head": batch["id"].take(columns["head"])}
+                staging.append("stored_facts", pa.table({**columns, **named}))
+
+
+def find_changes(database: Database, state: State, staging: Staging, replace: bool, report: Report) -> None:
+    _stage_stored_facts(database, state, staging, replace, report)
     staging.run(_NEW_FACTS)
     staging.run(_UPDATED_FACTS, replace)
     staging.run(f"INSERT INTO fact_changes {_UNSTATED_FACTS} {'' if replace else _SUPERSEDED}")

@@ -71,7 +71,7 @@ def _interactions(staging: Staging, options: Options, report: Report) -> None:
 def _items(staging: Staging, options: Options, report: Report) -> None:
     listed = "SELECT item FROM item_rows WHERE NOT in_passing"
     distinct = staging.count(f"SELECT count(*) FROM (SELECT DISTINCT item FROM ({listed}))")
-    report.merge("repeated items", staging.count(f"SELECT count(*) FROM ({listed})") - distinct)
+    report.merge("further rows about the same item", staging.count(f"SELECT count(*) FROM ({listed})") - distinct)
     staging.run("""
         CREATE TABLE items AS
         SELECT item FROM item_rows UNION SELECT item FROM order_rows UNION SELECT tail FROM interactions""")

@@ -12,14 +12,14 @@ from kinpath.cypher.database import Database
 from kinpath.cypher.facts import await_earlier_writes
 from kinpath.cypher.state import State, read_state, sole_writer
 from kinpath.errors import InputError
-from kinpath.ingest.changes import find_changes
+from kinpath.ingest.changes import find_changes, stage_stored_nodes
 from kinpath.ingest.chunks import Chunk
 from kinpath.ingest.merge import merge
 from kinpath.ingest.options import Options
 from kinpath.ingest.report import Report, listed
 from kinpath.ingest.sources import LOADERS, tables
 from kinpath.ingest.staging import Staging, open_staging
-from kinpath.ingest.writer import stage_stored, write_changes
+from kinpath.ingest.writer import write_changes
 from kinpath.progress import remark, stage
 from kinpath.schema import stated_by
 
@@ -92,12 +92,12 @@ def _plan(
         staging.declare(relation)
     if database is not None:
         refuse_foreign_nodes(database, [*state.labels, report.item_label])
-        stage_stored(database, state, staging)
+        stage_stored_nodes(database, state, staging)
     merge(staging, interaction.type if interaction else staging.naming.interaction, options, replace, report)
     _note_gaps([] if replace else [relation.type for relation in state.relations], staging, report)
     if database is not None:
         refuse_foreign_nodes(database, [label for label in report.nodes if label not in state.labels])
-        find_changes(staging, replace, report)
+        find_changes(database, state, staging, replace, report)
 
 
 def _note_gaps(stored_types: list[str], staging: Staging, report: Report) -> None:

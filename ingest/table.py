@@ -103,8 +103,8 @@ class Table:
 
     def reader(self, field: str) -> Callable[[pd.Series], pd.Series]:
         """Turns the field's text into numbers, or a timestamp's into seconds."""
-        is_time = field == "timestamp"
-        read = Times(self.options.date_order) if is_time else Numbers(self.options.decimal, self.grid.decimal)
+        numbers = Numbers(self.options.decimal, self.grid.decimal, typed=self.grid.unit == "row")
+        read = Times(self.options.date_order) if field == "timestamp" else numbers
 
         def located(texts: pd.Series) -> pd.Series:
             try:

@@ -1,4 +1,4 @@
-"""The one writer: it copies what is stored into the staging database, and the changes back into Neo4j."""
+"""The one writer: it applies the tables of changes to Neo4j."""
 
 from collections.abc import Callable
 from typing import Any, get_args
@@ -22,16 +22,6 @@ WITHDRAWAL_BATCH = 1_000_000
 """Each batch costs a pass over all stored answers."""
 
 Advance = Callable[[float], None]
-
-
-def stage_stored(database: Database, state: State, staging: Staging) -> None:
-    for label in state.labels:
-        for columns in facts.read_nodes(database, label):
-            staging.append("stored_nodes", pa.table({**columns, "label": pa.repeat(label, len(columns["id"]))}))
-    for relation in state.relations:
-        for columns in facts.read_facts(database, relation):
-            types = pa.repeat(relation.type, len(columns["head"]))
-            staging.append("stored_facts", pa.table({**columns, "type": types}))
 
 
 def write_changes(database: Database, state: State, staging: Staging, report: Report) -> None:

@@ -24,6 +24,7 @@ class Grid:
     blocks: Callable[[], Iterator[pd.DataFrame]]
     """Reads the rows from the start: text cells under column positions, indexed by line or row number."""
     unit: Literal["line", "row"] = "row"
+    """Text files have lines, and formats with typed cells have rows."""
     decimal: str | None = "."
     """The decimal mark that the format implies, if any."""
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from kinpath.errors import InputError
@@ -42,6 +43,8 @@ def cell_text(value: Any) -> str:
 def _text_block(frame: pd.DataFrame, first: int) -> pd.DataFrame:
     columns = {}
     for at, (_, column) in enumerate(frame.items()):
+        if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == "str":
+            column = column.astype("str")
         if isinstance(column.dtype, pd.StringDtype) or pd.api.types.is_integer_dtype(column):
             columns[at] = column.astype("str").fillna("").array
         else:
@@ -63,24 +66,33 @@ def open_frame(name: str, frame: pd.DataFrame) -> Grid:
 
 
 @contextmanager
-def _parquet(path: Path) -> Iterator[pq.ParquetFile]:
+def _parquet(path: Path, packed: list[str] | None = None) -> Iterator[pq.ParquetFile]:
     try:
-        with readable(path), pq.ParquetFile(path) as file:
+        with readable(path), pq.ParquetFile(path, read_dictionary=packed) as file:
             yield file
     except pa.ArrowException as error:
         raise InputError(f"{path} is cut off or not a Parquet file: {error}") from error
 
 
+def _unpacked_size(column: pa.Array) -> int:
+    """Parquet stores a repeated text once, so a small file can hold rows that would fill the memory."""
+    if not pa.types.is_dictionary(column.type) or column.type.value_type not in (pa.string(), pa.large_string()):
+        return int(column.nbytes)
+    return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+
+
 def open_parquet(path: Path) -> Grid:
     with _parquet(path) as file:
         header = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        texts = [field.name for field in file.schema_arrow if field.type in (pa.string(), pa.large_string())]
         groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_expansion(path, path.stat().st_size, sum(group.total_byte_size for group in groups))
+        check_expansion(path, path.stat().st_size, sum(group.total_byte_size + group.num_rows for group in groups))
 
     def blocks() -> Iterator[pd.DataFrame]:
         first = 1
-        with _parquet(path) as file:
+        with _parquet(path, packed=texts) as file:
             for batch in file.iter_batches(limits.BLOCK_ROWS // 10, columns=header):
+                check_expansion(path, path.stat().st_size, sum(map(_unpacked_size, batch.columns)))
                 yield _text_block(batch.to_pandas(ignore_metadata=True, integer_object_nulls=True), first)
                 first += len(batch)
 

@@ -33,8 +33,9 @@ def _distinct(texts: pd.Series) -> pd.Series:
 class Numbers:
     """Reads one column, block by block, and remembers which decimal marks it has shown."""
 
-    def __init__(self, chosen: str | None, usual: str | None) -> None:
-        self._chosen, self._usual = chosen, usual
+    def __init__(self, chosen: str | None, usual: str | None, typed: bool = False) -> None:
+        """In a `typed` table, true numbers arrive with a point, whatever mark the text cells among them have."""
+        self._chosen, self._usual, self._typed = chosen, usual, typed
         self._shown: set[str] = set()
 
     def __call__(self, texts: pd.Series) -> pd.Series:
@@ -44,8 +45,9 @@ class Numbers:
 
     def _readings(self, text: str) -> dict[str, float]:
         bare, found = _DECORATION.sub("", unicodedata.normalize("NFKC", text).replace("−", "-")), {}
-        for mark in self._chosen or ".,":
-            if len(bare) < 100 and re.match(r"\D{0,2}\d", bare) and _WRITTEN_WITH[mark].fullmatch(bare):
+        is_typed = self._typed and re.fullmatch(r"-?\d+\.\d+", text)
+        for mark in "." if is_typed else self._chosen or ".,":
+            if len(bare) < 400 and re.match(r"[+-]?[.,]?\d", bare) and _WRITTEN_WITH[mark].fullmatch(bare):
                 found[mark] = float(bare.replace("," if mark == "." else ".", "").replace(",", "."))
         if not found or not all(map(np.isfinite, found.values())):
             raise UnreadableValue(text, "is not a number.")
@@ -118,4 +120,4 @@ class Times:
             counts = np.where(np.abs(counts) >= 1e11, counts / 1000, counts)
         if (beyond := np.abs(counts) >= 1e11).any():
             raise UnreadableValue(texts[beyond].iloc[0], "is too large for a time.")
-        return np.floor(counts).astype("int64")
+        return np.asarray(np.floor(counts), dtype="int64")
