@@ -95,6 +95,7 @@ def _writers_shut_out(address: Address | None) -> Iterator[Database | None]:
 
 @contextmanager
 def _work_folder(layout: Layout) -> Iterator[Path]:
+    process.end_within(layout.work, gently=False)  # a killed restore's Java may still be writing there
     remove(layout.work)
     layout.work.mkdir(mode=0o700)
     try:

@@ -3,6 +3,7 @@
 A process id can be given out again, so a process is recognised by its owner and by the options file that it reads.
 """
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +18,7 @@ PATIENCE = 120
 
 
 def serves(pid: int, layout: Layout) -> bool:
-    return _options_file(pid, layout) == layout.server_options
+    return _options_file(pid, layout.root) == layout.server_options
 
 
 def is_alive(pid: int) -> bool:
@@ -32,7 +33,11 @@ def is_alive(pid: int) -> bool:
 def end(layout: Layout, gently: bool = True) -> bool:
     """Stop the server, and any Java that a killed command left behind, and wait. Says whether there was any."""
     layout.pid.unlink(missing_ok=True)
-    found = [pid for pid in psutil.pids() if _options_file(pid, layout)]
+    return end_within(layout.root, gently)
+
+
+def end_within(folder: Path, gently: bool) -> bool:
+    found = [pid for pid in psutil.pids() if _options_file(pid, folder)]
     for pid in found:
         with suppress(psutil.NoSuchProcess):
             process = psutil.Process(pid)
@@ -45,13 +50,13 @@ def end(layout: Layout, gently: bool = True) -> bool:
     return bool(found)
 
 
-def _options_file(pid: int, layout: Layout) -> Path | None:
+def _options_file(pid: int, folder: Path) -> Path | None:
     try:
         process = psutil.Process(pid)
         program, options, *_ = process.cmdline()
-        if Path(program).name == "java" and options.startswith(f"@{layout.root}/"):
-            owners = psutil.Process().uids().real, layout.root.stat().st_uid
-            return Path(options[1:]) if process.uids().real in owners else None
-    except (psutil.Error, ValueError):
+        if Path(program).name == "java" and options.startswith(f"@{folder}/"):
+            is_ours = process.uids().real == os.getuid() or process.uids().real == folder.stat().st_uid
+            return Path(options[1:]) if is_ours else None
+    except (psutil.Error, OSError, ValueError):
         pass
     return None

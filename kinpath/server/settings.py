@@ -13,8 +13,8 @@ DATABASE = "initial.dbms.default_database"
 
 def settings(layout: Layout, release: Release, bolt: int, http: int) -> dict[str, str]:
     """kinpath's choices, under whatever the home's own neo4j.conf says."""
-    # Both limits are ceilings: memory is taken only as the graph needs it.
-    share = f"{min(max(psutil.virtual_memory().total // 8 >> 20, 512), 2048)}m"
+    # The page cache takes only what the graph needs, but a long write fills any heap, so that has the lower ceiling.
+    share = max(psutil.virtual_memory().total // 8 >> 20, 512)
     chosen = {
         "server.default_listen_address": LOOPBACK,
         "server.default_advertised_address": LOOPBACK,
@@ -30,8 +30,8 @@ def settings(layout: Layout, release: Release, bolt: int, http: int) -> dict[str
         "client.allow_telemetry": "false",
         "server.bolt.telemetry.enabled": "false",
         "server.directories.import": layout.imports.name,
-        HEAP: share,
-        "server.memory.pagecache.size": share,
+        HEAP: f"{min(share, 1536)}m",
+        "server.memory.pagecache.size": f"{min(share, 2048)}m",
         # A log is needed only until the next checkpoint, and each run of `infer` writes hundreds of megabytes of it.
         "db.tx_log.rotation.retention_policy": "keep_none",
         "db.tx_log.rotation.size": "64m",

@@ -124,6 +124,7 @@ def test_a_cut_off_rotten_or_inflating_archive_is_refused(backup, new_server, tm
     assert not any(target.home.models.iterdir())
 
 
+@pytest.mark.stress
 def test_a_restore_killed_once_decided_is_finished_by_the_same_command(backup, new_server, spawn, wait_until):
     target = new_server()
     child = spawn(target, "server.restore(sys.argv[2])", backup)
