@@ -1,11 +1,12 @@
 """Load a sentence model safely, and run it fast."""
 
 import os
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 
-from kinpath.arrays import Floats
+from kinpath.arrays import Floats, Ints
 from kinpath.errors import KinpathError
 from kinpath.progress import stage
 
@@ -17,7 +18,7 @@ from transformers.utils import logging
 TOKENS = 128
 CHARACTERS = 16 * TOKENS
 """More than TOKENS tokens ever span in real text, so the tokeniser need not read the rest."""
-CHUNK = 16_384
+CHUNK = 8192
 
 
 class Encoder:
@@ -29,18 +30,31 @@ class Encoder:
         elif device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
             self.model.bfloat16()
         # On a CPU, a batch should fit the cache.
-        self.budget = 2048 if device.type == "cpu" else 65_536
-        self.width = self.model.get_embedding_dimension()
+        self.budget = 1024 if device.type == "cpu" else 65_536
+        self.width = len(self.model.encode("width", show_progress_bar=False))
 
     def __call__(self, texts: list[str]) -> Floats:
         """Unit vectors (texts, width)."""
         texts = [text[:CHARACTERS].encode(errors="replace").decode() for text in texts]
+        vectors = np.empty((len(texts), self.width), np.float32)
         with stage("Encoding text", len(texts)) as advance:
-            parts = []
             for first in range(0, len(texts), CHUNK):
-                parts.append(self.model.encode(texts[first : first + CHUNK], batch_size=64, normalize_embeddings=True))
-                advance(len(parts[-1]))
-        return np.vstack(parts)
+                for rows in self._batches(texts[first : first + CHUNK]):
+                    batch = [texts[first + row] for row in rows]
+                    vectors[first + rows] = self.model.encode(batch, batch_size=len(batch), show_progress_bar=False)
+                    advance(len(batch))
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)  # type: ignore[no-any-return]
+
+    def _batches(self, texts: list[str]) -> Iterator[Ints]:
+        """Texts with about as many tokens go together, so that next to nothing is spent on padding."""
+        counts = (
+            self.model.preprocess(texts).get("attention_mask", torch.ones(len(texts), TOKENS)).sum(1).long().numpy()
+        )
+        order = np.argsort(-counts, kind="stable")
+        while len(order):
+            size = self.budget // max(counts[order[0]], 1)
+            yield order[:size]
+            order = order[size:]
 
 
 def _load(name: str, device: torch.device) -> SentenceTransformer:

@@ -33,7 +33,7 @@ class Metapath2Vec:
         self.optimiser = RowAdagrad([self.centres, self.contexts], RATE)
 
     def fit(self, graph: Snapshot, walks: int) -> Floats:
-        """Go on training with this many walks for each item. Gives the unit vectors (nodes, width).
+        """Go on training with this many walks for each item. Gives unit vectors (nodes, width), or zeros without facts.
 
         A meta-path's share of the walks is its relation's share of the facts.
         """
@@ -51,7 +51,10 @@ class Metapath2Vec:
                 self._loss(walked[:batch], walked[batch:, -2:]).backward()
                 self.optimiser.step()
                 advance(1)
-        return functional.normalize(self.centres.detach()).cpu().numpy()
+        # Negative sampling pushes all vectors one way, which would make every cosine high.
+        vectors = self.centres.detach()
+        fitted = torch.from_numpy(graph.adjacency.degree.any(1)).to(vectors.device)
+        return functional.normalize(torch.where(fitted[:, None], vectors - vectors[fitted].mean(0), 0)).cpu().numpy()
 
     def _walks(self, graph: Snapshot, relation: int, starts: Ints) -> Ints:
         """(starts, LENGTH). A node has facts in only one of the two slots, unless they are links."""

@@ -1,9 +1,20 @@
-"""Compiled steps on lists of unequal length, which both papers' reasoners take at every hop."""
+"""Steps on vectors and on lists of unequal length, which both papers' reasoners take at every hop."""
 
 import numba
 import numpy as np
+import scipy.sparse as sp
 
 from kinpath.arrays import Floats, Ints, compiled
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-9))  # type: ignore[no-any-return]
+
+
+def summed(owner: Ints, vectors: Floats, owners: int) -> Floats:
+    """(owners, width): the sum of each owner's rows, in their order."""
+    table = sp.csr_array((np.ones(len(owner), np.float32), (owner, np.arange(len(owner)))), (owners, len(owner)))
+    return table @ vectors  # type: ignore[no-any-return]
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # lets the sum use vector instructions

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from kinpath.arrays import Floats, Ints, Mask, best_of_each, places
+from kinpath.arrays import Floats, Ints, Mask, best_of_each, places, spans
 from kinpath.graph import Neighbourhoods
 from kinpath.reasoning.interface import PATHS, Answers, Question
 from kinpath.schema import Relation
@@ -15,6 +15,14 @@ from kinpath.schema import Relation
 def slots_in(graph: Neighbourhoods, relations: Sequence[Relation]) -> Ints:
     """The source's number for each of a model's slots. The source may have gained relations since training."""
     return np.array([graph.slot(relation) + back for relation in relations for back in (0, 1)], np.int64)
+
+
+def neighbours(graph: Neighbourhoods, nodes: Ints, slot: int, cap: int) -> tuple[Ints, Ints]:
+    """The first `cap` neighbours in one slot, less those rated badly, as (position in `nodes`, neighbour)."""
+    near = graph.reach(nodes, cap)
+    owner, at = spans(near.start[nodes, slot], np.minimum(near.degree[nodes, slot], cap))
+    liked = near.weight[at] > 0
+    return owner[liked], near.to[at[liked]]
 
 
 def pair_keys(owner: Ints, node: Ints) -> Ints:
@@ -84,15 +92,15 @@ def rank(
         trails = trails[question.allowed(items)[item]]
     _, first, pair = np.unique(pair_keys(trails.owner, trails.end), return_index=True, return_inverse=True)
     found = np.argsort(first)  # ties go to the item that was found first
-    owner, item = trails.owner[first[found]], trails.end[first[found]]
+    owner, end = trails.owner[first[found]], trails.end[first[found]]
     total = np.bincount(pair, trails.probability)[found].astype(np.float64)
-    scores = score(owner, item, total)
+    scores = score(owner, end, total)
     best = best_of_each(owner, scores, question.top)
 
     answer = np.full(len(first), -1)
     answer[found[best]] = np.arange(len(best))
-    rows: Ints = np.flatnonzero(answer[pair] >= 0)
-    rows = rows[best_of_each(answer[pair[rows]], trails.probability[rows], PATHS)]
+    listed = np.flatnonzero(answer[pair] >= 0)
+    rows = listed[best_of_each(answer[pair[listed]], trails.probability[listed], PATHS)]
     of = answer[pair[rows]]
     at, hops = (of, places(of)), trails.slots.shape[1]
     nodes, slots = np.full((len(best), PATHS, hops + 1), -1), np.full((len(best), PATHS, hops), -1)
@@ -100,4 +108,4 @@ def rank(
     nodes[at] = trails.nodes[rows]
     slots[at] = np.append(slots_in(graph, relations), -1)[trails.slots[rows]]
     share[at] = np.maximum(trails.probability[rows] / total[best][of], np.finfo(np.float32).tiny)
-    return Answers(owner[best], item[best], scores[best].astype(np.float32), nodes, slots, share)
+    return Answers(owner[best], end[best], scores[best].astype(np.float32), nodes, slots, share)

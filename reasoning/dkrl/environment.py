@@ -56,7 +56,8 @@ class Environment:
                 self.choices[first + found.source[best], index, places(found.source[best])] = found.to[best]
         self.open = np.c_[open_moves(graph, space, self.moves, items, config), np.ones(len(items), bool)]
         self.costs = np.array([move.hops for move in self.moves] + [1])
-        self._keep_best_moves()
+        if len(self.moves) > config.actions and len(self.starts):
+            self._keep_best_moves()
 
     def _set_tasks(self, graph: Snapshot, space: Space, targets: Mapping[Kind, tuple[Ints, Ints]]) -> None:
         parts: list[Sequence[Ints | Floats]] = []

@@ -10,12 +10,13 @@ from kinpath.embeddings.metapath2vec import Metapath2Vec
 from kinpath.errors import StateError
 from kinpath.graph import Neighbourhoods, Snapshot
 from kinpath.holdout import hold_out
+from kinpath.progress import remark
 from kinpath.reasoning.dkrl.config import Config
 from kinpath.reasoning.dkrl.environment import Environment
 from kinpath.reasoning.dkrl.network import QNetwork
 from kinpath.reasoning.dkrl.search import Search
 from kinpath.reasoning.dkrl.space import Space
-from kinpath.reasoning.dkrl.switching import Move
+from kinpath.reasoning.dkrl.switching import Move, moves_of
 from kinpath.reasoning.dkrl.training import double_dqn
 from kinpath.reasoning.interface import Answers, Question, Reasoner
 from kinpath.reasoning.trails import rank
@@ -33,22 +34,25 @@ class Dkrl(Reasoner):
     @classmethod
     def train(cls, graph: Snapshot, seed: int, device: torch.device, **options: Any) -> Self:
         config, rng = Config(**options), np.random.default_rng(seed)
+        if not any(stated_by(kind, graph.relations) for kind in KINDS):
+            raise StateError("dkrl learns from links or interactions, and the graph has neither. Use flow.")
         links, interactions = (hold_out(graph, protocol, config.hidden_share, rng) for protocol in ("edge", "user"))
         visible = graph.keeping(~(links.hidden | interactions.hidden))
-        targets = links.targets | interactions.targets
-        if not targets:
-            raise StateError("dkrl learns from links or interactions, and the graph has too few. Use flow.")
         embedding = Metapath2Vec(len(graph.ids), config.width, rng, device)
-        environment = Environment(
-            visible, Space.of(visible, embedding.fit(visible, config.walks)), targets, config, rng
-        )
+        space = Space.of(visible, embedding.fit(visible, config.walks))
+        targets = links.targets | interactions.targets
+        environment = Environment(visible, space, targets, config, rng) if targets else None
+        moves = environment.moves if environment else moves_of(space.relations)[: config.actions]
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed)
-            network = QNetwork(config.width, len(environment.moves)).to(device)
-        double_dqn(network, environment, rng)
+            network = QNetwork(config.width, len(moves)).to(device)
+        if environment and len(environment.starts):
+            double_dqn(network, environment, rng)
+        else:
+            remark("There are too few known answers to hold any out, so dkrl's choice of relations is untrained.")
         # Going on from the same vectors lets them learn the targets too, and stay in the space that the network knows.
         space = Space.of(graph, embedding.fit(graph, config.walks // 2))
-        return cls(Search(space, environment.moves, network, config))
+        return cls(Search(space, moves, network, config))
 
     def answer(self, graph: Neighbourhoods, question: Question) -> Answers:
         trails = self.search(graph, question)

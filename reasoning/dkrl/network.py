@@ -9,10 +9,11 @@ from torch import Tensor, nn
 from kinpath.arrays import Floats, Ints, Mask
 from kinpath.graph import Neighbourhoods
 from kinpath.reasoning.dkrl.config import Config
-from kinpath.reasoning.dkrl.space import Space, summed, unit
-from kinpath.reasoning.dkrl.switching import Move, neighbours
+from kinpath.reasoning.dkrl.space import Space
+from kinpath.reasoning.dkrl.switching import Move
 from kinpath.reasoning.interface import Question
-from kinpath.reasoning.trails import Trails, slots_in
+from kinpath.reasoning.ragged import summed, unit
+from kinpath.reasoning.trails import Trails, neighbours, slots_in
 from kinpath.schema import ITEM, KINDS, query_label, stated_by
 
 HIDDEN = 64

@@ -5,24 +5,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
 from kinpath.arrays import Floats, Ints
 from kinpath.graph import Neighbourhoods, Snapshot
+from kinpath.reasoning.ragged import summed, unit
 from kinpath.schema import ITEM, USER, Relation
 
 CONTEXT = 0.5
 """The weight of an item's attributes beside its own vector."""
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-9))  # type: ignore[no-any-return]
-
-
-def summed(owner: Ints, vectors: Floats, owners: int) -> Floats:
-    """(owners, width): the sum of each owner's rows, in their order."""
-    table = sp.csr_array((np.ones(len(owner), np.float32), (owner, np.arange(len(owner)))), (owners, len(owner)))
-    return table @ vectors  # type: ignore[no-any-return]
 
 
 class Space:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from kinpath.arrays import Floats, Ints, compiled, spans
+from kinpath.arrays import Floats, Ints, compiled
 from kinpath.graph import Neighbourhoods
 from kinpath.reasoning.dkrl.config import Config
 from kinpath.reasoning.dkrl.space import Space
 from kinpath.reasoning.ragged import keep_best, paired_dots
-from kinpath.reasoning.trails import slots_in
+from kinpath.reasoning.trails import neighbours, slots_in
 from kinpath.schema import Relation
 
 GROWTH = 1.5
@@ -79,14 +79,6 @@ def switches(graph: Neighbourhoods, space: Space, items: Ints, move: Move, confi
     others = [r for index, r in enumerate(space.relations) if r.is_attribute and index != move.out // 2]
     shared = shared[kept] + _shared_values(graph, others, items[source], to)
     return Switches(source, via, to, _weight(cosine[kept], shared))
-
-
-def neighbours(graph: Neighbourhoods, nodes: Ints, slot: int, cap: int) -> tuple[Ints, Ints]:
-    """The first `cap` neighbours in one slot, less those rated badly, as (position in `nodes`, neighbour)."""
-    near = graph.reach(nodes, cap)
-    owner, at = spans(near.start[nodes, slot], np.minimum(near.degree[nodes, slot], cap))
-    liked = near.weight[at] > 0
-    return owner[liked], near.to[at[liked]]
 
 
 def _weight(cosine: Floats, shared: Ints) -> Floats:

@@ -8,8 +8,8 @@ from kinpath.arrays import Floats, Ints, compiled
 from kinpath.graph import Neighbourhoods
 from kinpath.reasoning.interface import Question
 from kinpath.reasoning.kgrr.config import Config
-from kinpath.reasoning.ragged import keep_best, paired_dots
-from kinpath.reasoning.trails import Trails, slots_in
+from kinpath.reasoning.ragged import keep_best, paired_dots, summed, unit
+from kinpath.reasoning.trails import Trails, neighbours, slots_in
 from kinpath.schema import ITEM, KINDS, Kind, Relation, query_label, stated_by
 
 
@@ -50,8 +50,19 @@ class Environment:
         self.known_start = np.searchsorted(self.known[0], np.arange(len(question.queries) + 1))
         self.slots = slots_in(graph, translations.relations)
         self.to_item = np.array([end == ITEM for r in translations.relations for end in (r.tail, r.head)])
-        self.origins = graph.vectors_of(question.queries)[question.queries, :-1]
+        self.origins = self._origins(question.queries)
         self.goal = translations.of(question.kind)
+
+    def _origins(self, queries: Ints) -> Floats:
+        """The queries' vectors. One that came after training goes where its neighbours' translations point."""
+        origins = self.graph.vectors_of(queries)[queries, :-1]
+        if len(new := np.flatnonzero(~origins.any(1))):
+            for own, slot in enumerate(self.slots):
+                owner, node = neighbours(self.graph, queries[new], slot, self.config.cap)
+                pointed = self.graph.vectors_of(node)[node, :-1] + self.translations.vectors[own ^ 1]
+                origins[new] += summed(owner, pointed, len(new))
+            origins[new] = unit(origins[new])
+        return origins
 
     def states(self, trails: Trails, hop: int) -> Floats:
         """(trails, 4 * width): the query, the node before, the relation taken, and the node (history length 1)."""
