@@ -5,7 +5,11 @@ from pathlib import Path
 
 import pytest
 
+import kinpath
+from kinpath import sample
 from kinpath.cypher.database import quoted
+from kinpath.cypher.snapshot import read_snapshot
+from kinpath.cypher.state import read_state
 from kinpath.home import Home
 from kinpath.server import Server
 
@@ -71,3 +75,27 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the data sets in ../shared, beside the checkout")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    """The sample shop with a trained model and stored answers, on a server of its own. No test may change it.
+
+    KINPATH_TEST_SHOP names a home where `kinpath demo` has run, to use that instead.
+    """
+    if home := os.environ.get("KINPATH_TEST_SHOP"):
+        with kinpath.connect(home) as reused:
+            yield reused
+        return
+    for make in _servers(tmp_path_factory):
+        with kinpath.connect(make().home.path) as made:
+            made.ingest("tables", sample.shop())
+            made.train()
+            made.infer()
+            yield made
+
+
+@pytest.fixture(scope="session")
+def snapshot(shop):
+    database = shop.space.database
+    return read_snapshot(database, read_state(database))

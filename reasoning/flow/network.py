@@ -1,0 +1,62 @@
+"""The policy that splits mass over relation types, and the network that scores what was reached."""
+
+import torch
+from torch import Tensor, nn
+
+from kinpath.reasoning.flow.config import HOPS, Config
+
+GAIN_LIMIT = 5.0
+
+
+class Network(nn.Module):
+    """No parameter belongs to a node, so new items and new facts need no training."""
+
+    def __init__(self, config: Config, slots: int, tasks: int, affinities: int) -> None:
+        super().__init__()
+        channels, width = config.channels, config.width
+        sizes = [slots + 1 + hop * (channels + 2) for hop in range(HOPS + 1)]
+        self.learned_policy = config.learned_policy
+        self.task = nn.Embedding(tasks, width)
+        self.query = nn.Linear(slots, width)
+        self.context = nn.ModuleList(nn.Linear(width, width // 2) for _ in range(HOPS))
+        self.state = nn.ModuleList(nn.Linear(size, width // 2) for size in sizes[:-1])
+        self.choice = nn.ModuleList(nn.Linear(width // 2, slots + channels) for _ in range(HOPS))
+        self.slot_gain = nn.Parameter(torch.randn(HOPS, slots, channels) * 0.7)
+        self.degree_gain = nn.Parameter(torch.randn(HOPS, slots, channels) * 0.3)
+        self.carry = nn.Parameter(torch.full((HOPS, channels), 0.7))
+        self.asked = nn.Linear(width, width)
+        self.evidence = nn.Linear(sizes[-1] + affinities, width)
+        self.attention = nn.Linear(width, 1)
+        self.rivals = nn.Linear(2 * width, width)
+        self.deeper = nn.Linear(width, width)
+        self.verdict = nn.Linear(width, 1)
+
+    def ask(self, task: Tensor, degree: Tensor) -> Tensor:
+        """task (queries,), degree (queries, slots) -> (queries, width)."""
+        return torch.tanh(self.task(task) * 0.5 + self.query(degree))
+
+    def decide(self, hop: int, seen: Tensor, asked: Tensor, owner: Tensor, closed: Tensor) -> tuple[Tensor, Tensor]:
+        """seen (nodes, features), closed (nodes, slots) -> policy (nodes, slots), gain (nodes, channels)."""
+        state = torch.relu(self.state[hop](seen) + self.context[hop](asked).index_select(0, owner))
+        logits, gain = self.choice[hop](state).split([closed.shape[1], self.carry.shape[1]], 1)
+        if hop:
+            gain = gain + self.carry[hop] * seen[:, -gain.shape[1] :]
+        return (logits * self.learned_policy).masked_fill(closed, -1e4).softmax(1), gain
+
+    def message(self, hop: int, flow: Tensor, gain: Tensor, slot: Tensor, weight: Tensor) -> Tensor:
+        """flow, slot, group weight (moves,), gain (moves, channels) -> what each unit of edge weight carries.
+
+        Column 0 is the mass. The others multiply it by learned gains, which can undo the division by the group's
+        weight, so that a channel may count paths as well as weigh them.
+        """
+        degree_gain = self.degree_gain[hop].index_select(0, slot) * (weight.log()[:, None] - 2)
+        gain = gain + self.slot_gain[hop].index_select(0, slot) + degree_gain
+        return nn.functional.pad(GAIN_LIMIT * torch.tanh(gain / GAIN_LIMIT), (1, 0)).exp() * (flow / weight)[:, None]
+
+    def score(self, seen: Tensor, asked: Tensor, empty: Tensor) -> Tensor:
+        """seen (queries, shortlist, features), empty (queries, shortlist) -> scores (queries, shortlist)."""
+        evidence = torch.relu(self.evidence(seen) + self.asked(asked)[:, None])
+        first = self.attention(evidence)[..., 0].masked_fill(empty, -1e4)
+        rivals = self.rivals(torch.cat([(first.softmax(1)[:, None] @ evidence)[:, 0], asked], 1))
+        score: Tensor = first + self.verdict(torch.relu(self.deeper(evidence) + rivals[:, None]))[..., 0]
+        return score

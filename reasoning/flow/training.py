@@ -1,0 +1,91 @@
+"""Train one network to rank hidden facts first, and stop by queries that it never trains on."""
+
+from collections.abc import Iterator
+from itertools import cycle
+
+import numpy as np
+import torch
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from kinpath.arrays import Ints
+from kinpath.graph import Snapshot
+from kinpath.holdout import Protocol
+from kinpath.reasoning.flow.affinity import Tables
+from kinpath.reasoning.flow.config import Config
+from kinpath.reasoning.flow.episodes import Episode
+from kinpath.reasoning.flow.network import Network
+from kinpath.schema import Kind
+
+Batch = tuple[Episode, dict[Kind, Ints]]
+LINK_ROUND: tuple[Protocol, ...] = ("edge", "pair", "cold", "edge", "pair", "edge")
+"""The model cannot know how the links that it will be asked for went missing, so it practises every way."""
+VALIDATION_SHARE, VALIDATION_QUERIES = 0.1, 600
+CHECK_EVERY, PATIENCE = 100, 3
+MOST_EPISODES = 12
+
+
+def train(
+    network: Network, graph: Snapshot, tables: Tables, config: Config, for_users: bool, rng: np.random.Generator
+) -> Iterator[int]:
+    """Yields the steps done since it last did. When it ends, the network has its best weights."""
+    kept_apart = rng.random(len(graph.ids)) < min(VALIDATION_SHARE, 2 * VALIDATION_QUERIES / graph.item_count)
+    protocols, practice, validation = ("user",) if for_users else LINK_ROUND, {}, []
+    for protocol in dict.fromkeys(protocols):
+        wanted = config.steps * config.batch * protocols.count(protocol) / len(protocols) * config.fresh
+        batches: list[Batch] = []
+        for _ in range(MOST_EPISODES):
+            episode = Episode(graph, tables, config, protocol, rng)
+            if queries := episode.queries(~kept_apart):
+                batches.append((episode, queries))
+            if sum(map(_size, validation)) < VALIDATION_QUERIES * (len(practice) + 1):
+                apart = {kind: rng.permutation(asked) for kind, asked in episode.queries(kept_apart).items()}
+                validation += [(episode, {k: a[: VALIDATION_QUERIES // len(apart)]}) for k, a in apart.items()]
+            yield 0
+            if sum(map(_size, batches)) >= wanted:
+                break
+        practice[protocol] = cycle(batches)
+
+    rate = config.rate
+    optimizer = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.98), weight_decay=config.decay, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1, 2.05 - 2 * n / config.steps))
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98))
+    best, best_step, weights = -np.inf, 0, network.state_dict()
+    for step, protocol in zip(range(1, config.steps + 1), cycle(protocols)):
+        if batch := next(practice[protocol], None):
+            episode, queries = batch
+            drawn = {kind: rng.choice(asked, config.batch // len(queries)) for kind, asked in queries.items()}
+            walk, right, _ = episode.walk(network, drawn)
+            # Rank the targets first, and send mass to them so that they are shortlisted and their paths are the heavy ones.
+            merit = walk.scores().log_softmax(1) + config.mass_loss * walk.log_mass()
+            optimizer.zero_grad()
+            (-(right * merit).sum(1) / right.sum(1).clamp(min=1)).mean().backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
+            optimizer.step()
+            schedule.step()
+            average.update_parameters(network)
+        if step % CHECK_EVERY == 0 or step == config.steps:
+            quality = _validate(average.module, validation) if validation else step  # type: ignore[arg-type]
+            if quality > best:
+                best, best_step = quality, step
+                weights = {name: tensor.clone() for name, tensor in average.module.state_dict().items()}
+            elif step - best_step >= PATIENCE * CHECK_EVERY:
+                yield config.steps - step
+                break
+        yield 1
+    network.load_state_dict(weights)
+
+
+def _size(batch: Batch) -> int:
+    return sum(map(len, batch[1].values()))
+
+
+@torch.no_grad()
+def _validate(network: Network, validation: list[Batch]) -> float:
+    """The targets' log-probability above a floor, which is all that one outside the shortlist gets."""
+    total = 0.0
+    for episode, queries in validation:
+        ((kind, asked),) = queries.items()
+        for part in np.split(asked, range(32, len(asked), 32)):
+            walk, right, count = episode.walk(network, {kind: part})
+            total += float(((right * (walk.scores().softmax(1) * 300).log1p()).sum(1) / count).sum())
+    return total

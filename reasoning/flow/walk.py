@@ -1,0 +1,143 @@
+"""One walk of a batch of queries: all paths at once, merged wherever they meet."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kinpath.arrays import Floats, Ints, Mask, places
+from kinpath.graph import Adjacency
+from kinpath.reasoning.flow import kernels
+from kinpath.reasoning.flow.affinity import Affinity
+from kinpath.reasoning.flow.config import HOPS
+from kinpath.reasoning.flow.lists import Lists, Merge, Sparse, as_array
+from kinpath.reasoning.flow.network import Network
+
+TRACE = 1e-9
+"""Added to a mass before its logarithm is taken."""
+LEAST_SHARE = 1e-4
+"""Every open relation gets this much more than the policy gives it, so that no reachable item is lost."""
+
+
+@dataclass(frozen=True)
+class Hop:
+    """The moves of one hop. A move takes part of one frontier node's mass along one slot."""
+
+    frontier: Lists
+    at: Ints
+    """(moves,): the row of the frontier that the move leaves."""
+    slot: Ints
+    bounds: Ints
+    start: Ints
+    size: Ints
+    adjacency: Adjacency
+    passed: Floats
+    """(moves,): the part of its node's mass that goes along each unit of edge weight."""
+    message: Tensor
+    """(moves, 1 + channels)"""
+
+    def merge(self, wanted: Lists, nodes: int) -> tuple[Tensor, Sparse]:
+        """What arrives at these nodes, (wanted, 1 + channels), and by which moves."""
+        edges = self.bounds, self.start, self.size, self.adjacency.to, self.adjacency.weight
+        by_move = Sparse(*kernels.edges_into(*wanted, *edges, nodes))
+        by_node = Sparse(*kernels.transposed(*by_move, len(wanted.node)))
+        return Merge.apply(by_node, by_move, self.message), by_node
+
+
+class Walk:
+    """Walks when it is made. `choose` then fills `shortlist`, and `scores` ranks it."""
+
+    def __init__(self, network: Network, affinity: Affinity, task: Ints, open_slots: Mask) -> None:
+        self.network, self.affinity, self.open_slots = network, affinity, open_slots
+        self.graph, self.config, queries = affinity.graph, affinity.config, affinity.queries
+        self.hops: list[Hop] = []
+        self.inflows: list[list[Sparse]] = []
+        """For each frontier and then the shortlist, the moves of every earlier hop that lead into it."""
+        self._reached: list[tuple[Ints, Ints, Floats]] = []
+        origin = frontier = Lists.of(np.arange(len(queries)), queries, len(queries))
+        self._asked = network.ask(self.tensor(task), self._degrees(queries, self.config.fanout[0]))
+        for beam in self.config.beam:
+            self._advance(frontier)
+            frontier = Lists(*kernels.heaviest(*self._reached[-1], beam, *origin, len(self.graph.ids)))
+        self._advance(frontier)
+
+    def choose(self, count: int, known: Lists, allowed: Callable[[Ints], Mask] | None = None) -> None:
+        """List the `count` items with most mass over all hops."""
+        bounds, node, mass = zip(*self._reached, strict=True)
+        edges = np.stack(bounds, 1) + np.cumsum([0, *map(len, node[:-1])])
+        start, size, nodes = edges[:-1].ravel(), np.diff(edges, axis=0).ravel(), len(self.graph.ids)
+        every, ones = np.arange(0, len(start) + 1, HOPS), np.ones(len(start), np.float32)
+        ends, item, total = kernels.spread(every, start, size, ones, np.concatenate(node), np.concatenate(mass), nodes)
+        total *= self.graph.is_item.take(item)
+        if allowed:
+            total[total > 0] *= allowed(item[total > 0])
+        self.shortlist = Lists(*kernels.heaviest(ends, item, total, count, *known, nodes))
+        self._seen, masses = self._observe(self.shortlist, 0)
+        self.mass = torch.stack(masses).sum(0)
+        owner = self.shortlist.owner
+        self.rows = np.full((len(ends) - 1, max(1, np.diff(self.shortlist.bounds).max())), len(owner))
+        """(queries, longest list): rows of the shortlist, and its length where a list has ended."""
+        self.rows[owner, places(owner)] = np.arange(len(owner))
+        self.empty = self.tensor(self.rows == len(owner))
+
+    def scores(self, trained: bool = True) -> Tensor:
+        """(queries, longest list). With nothing to learn from, an item's merit is its mass and its text."""
+        if trained:
+            seen = torch.cat([*self._seen, self.tensor(self.affinity.linear(self.shortlist))], 1)
+            score = self.network.score(self.padded(seen), self._asked, self.empty) + 0.3 * self.log_mass()
+        else:
+            score = self.log_mass() + self.padded(self._seen[1][:, 0])
+        return score.masked_fill(self.empty, -1e4)
+
+    def log_mass(self) -> Tensor:
+        return (self.padded(self.mass) + TRACE).log()
+
+    def padded(self, values: Tensor) -> Tensor:
+        """(shortlisted, ...) -> (queries, longest list, ...), with zeros where a list has ended."""
+        if len(values) < self.rows.size:
+            values = torch.cat([values, values.new_zeros(1, *values.shape[1:])])
+            values = values.index_select(0, self.tensor(self.rows.ravel()))
+        return values.reshape(*self.rows.shape, *values.shape[1:])
+
+    def tensor(self, values: Any) -> Tensor:
+        return torch.as_tensor(values, device=self.network.carry.device)
+
+    def _degrees(self, nodes: Ints, cap: int) -> Tensor:
+        degree = self.graph.reach(nodes, cap).degree.take(nodes, 0) * self.open_slots
+        return self.tensor(np.log(degree + 1, dtype=np.float32) / 3)
+
+    def _observe(self, lists: Lists, cap: int) -> tuple[list[Tensor], list[Tensor]]:
+        """All that is known of these nodes as columns of features, and the mass that each hop so far brought them."""
+        seen, masses, inflows = (
+            [self._degrees(lists.node, cap), self.tensor(self.affinity.text(lists))[:, None]],
+            [],
+            [],
+        )
+        for hop in self.hops:
+            merged, inflow = hop.merge(lists, len(self.graph.ids))
+            level, channels = (merged + TRACE).log().split([1, self.config.channels], 1)
+            seen += [(level + 9).clamp(min=-3) / 4, (merged[:, :1] > 0).float(), (channels - level) / 2]
+            masses.append(merged[:, 0])
+            inflows.append(inflow)
+        self.inflows.append(inflows)
+        return seen, masses
+
+    def _advance(self, frontier: Lists) -> None:
+        hop, network = len(self.hops), self.network
+        cap = self.config.fanout[hop]
+        seen, masses = self._observe(frontier, cap)
+        adjacency = self.graph.reach(frontier.node, cap)
+        tables = adjacency.start, adjacency.degree, adjacency.weight
+        at, slot, start, size, weight, closed = kernels.moves(frontier.node, self.open_slots, cap, *tables)
+        owner, rows = self.tensor(frontier.owner), self.tensor(at)
+        policy, gain = network.decide(hop, torch.cat(seen, 1), self._asked, owner, self.tensor(closed))
+        chosen = policy.flatten().index_select(0, self.tensor(at * closed.shape[1] + slot)) + LEAST_SHARE
+        flow = chosen * masses[-1].index_select(0, rows) if masses else chosen
+        message = network.message(hop, flow, gain.index_select(0, rows), self.tensor(slot), self.tensor(weight))
+        bounds, passed = np.searchsorted(at, frontier.bounds), as_array(chosen) / weight
+        self.hops.append(Hop(frontier, at, slot, bounds, start, size, adjacency, passed, message))
+        edges = adjacency.to, adjacency.weight, len(self.graph.ids)
+        self._reached.append(kernels.spread(bounds, start, size, as_array(message[:, 0]).copy(), *edges))
