@@ -176,6 +176,20 @@ class Kinpath:
 
         return write_table(Path(file), stored_answers(self.space.database, _kinds(kind)))
 
+    def evaluate(
+        self, protocols: Sequence[str] = (), *, reasoner: str = "flow", top: int = 10, seed: int = 0
+    ) -> "pd.DataFrame":
+        """Measure a reasoner and the baselines on held-out links."""
+        from kinpath.api.evaluate import evaluate
+
+        return evaluate(self.space, protocols, reasoner, top, seed)
+
+    def forget(self, user: str) -> int:
+        """Remove a customer from the graph, the stored paths and the home's files."""
+        from kinpath.api.forget import forget
+
+        return forget(self.space, user)
+
     def status(self) -> Status:
         return status(self.space)
 

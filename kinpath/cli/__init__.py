@@ -26,6 +26,8 @@ COMMANDS = {
     "why": "questions",
     "search": "questions",
     "export": "stages",
+    "evaluate": "evaluate",
+    "forget": "stages",
     "status": "status",
     "cypher": "status",
     "db": "db",
