@@ -1,0 +1,55 @@
+"""Put a trial's question to one method, batch by batch, and sum up how it did."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from kinpath.arrays import Floats, Ints
+from kinpath.evaluation.baselines import BASELINES, CELLS, best_items
+from kinpath.evaluation.metrics import Figure, ranking_quality, summarise
+from kinpath.evaluation.paths import find_hubs, path_quality
+from kinpath.evaluation.trial import Trial
+from kinpath.graph import Snapshot
+from kinpath.progress import stage
+from kinpath.reasoning.interface import Question, Reasoner
+from kinpath.reasoning.threads import in_order
+from kinpath.schema import stated_by
+
+Lists = tuple[Ints, Ints, dict[str, Floats]]
+"""(position of the query, item) best first, and whatever else was measured for each query."""
+
+
+def score_reasoner(trial: Trial, graph: Snapshot, reasoner: Reasoner, question: Question) -> list[Figure]:
+    """`graph` is the trial's visible one, with what the reasoner needs fitted on it."""
+    hubs = find_hubs(graph)
+
+    def lists(part: Question) -> Lists:
+        if part.kind not in reasoner.kinds:
+            return np.zeros(0, int), np.zeros(0, int), {}
+        answers = reasoner.answer(graph, part)
+        return answers.owner, answers.item, path_quality(answers, hubs, len(part.queries))
+
+    return _score(trial, question, reasoner.name, lists, reasoner.batch)
+
+
+def score_baseline(trial: Trial, graph: Snapshot, name: str, question: Question) -> list[Figure]:
+    relation = stated_by(question.kind, graph.relations)
+    assert relation, "a trial's targets are facts of this relation"
+    scorer, batch = BASELINES[name](graph, relation), max(CELLS // len(graph.ids), 1)
+    return _score(trial, question, name, lambda part: (*best_items(graph, scorer, part), {}), batch)
+
+
+def _score(trial: Trial, question: Question, name: str, lists: Callable[[Question], Lists], batch: int) -> list[Figure]:
+    def judge(queries: Ints) -> tuple[Ints, dict[str, Floats]]:
+        owner, item, others = lists(replace(question, queries=queries))
+        return item, ranking_quality(owner, item, trial.targets[question.kind][queries], question.top) | others
+
+    count, listed, parts = len(question.queries), np.zeros(trial.visible.item_count, bool), []
+    with stage(f"Scoring {question.kind} by {name}", count) as advance:
+        for item, values in in_order(judge, np.split(question.queries, range(batch, count, batch))):
+            listed[item] = True
+            parts.append(values)
+            advance(len(values["ndcg"]))
+    means = summarise({metric: np.concatenate([part[metric] for part in parts]) for metric in parts[0]}, trial.seed)
+    return [*means, Figure("coverage", float(listed.mean()), np.nan, np.nan, count)]
