@@ -13,7 +13,7 @@ LEAST_COSINE = 0.3
 EXACT_PAIRS = 16_000**2
 """Up to this many comparisons, all are made."""
 CELL = 256
-PROBES = 24
+PROBES = 20
 BLOCK = 1024
 
 
@@ -56,7 +56,7 @@ def _nearest(texts: Ints, queries: Ints) -> tuple[Ints, Floats]:
     near = np.full((len(queries), NEIGHBOURS), -1)
     cosine = np.full(near.shape, LEAST_COSINE, np.float32)
     cells: list[tuple[Ints, Ints]]
-    if len(texts) * len(queries) <= EXACT_PAIRS:
+    if exact := len(texts) * len(queries) <= EXACT_PAIRS:
         everyone = np.arange(len(queries))
         cells = [(part, everyone) for part in np.array_split(np.arange(len(texts)), len(texts) // (4 * BLOCK) + 1)]
     else:
@@ -69,6 +69,8 @@ def _nearest(texts: Ints, queries: Ints) -> tuple[Ints, Floats]:
                 products = texts[queries[block]].astype(np.float32) @ table.T
                 _keep_best(products, block, queries, members, inverse, near, cosine)
             advance(1)
+        for _ in range(0 if exact else 2):
+            _ask_neighbours(texts, queries, inverse, near, cosine)
     return near, cosine
 
 
@@ -117,9 +119,34 @@ def _keep_best(
         for column in range(len(members)):
             value = products[row, column] * scale[column] * own
             if value > least and members[column] != queries[query]:
-                at = len(best) - 1
-                while at > 0 and best[at - 1] < value:
-                    best[at], rows[at] = best[at - 1], rows[at - 1]
-                    at -= 1
-                best[at], rows[at] = min(value, 1), members[column]
+                _insert(best, rows, value, members[column])
                 least = best[-1]
+
+
+@compiled
+def _ask_neighbours(texts: Ints, queries: Ints, inverse: Floats, near: Ints, cosine: Floats) -> None:
+    """Offer each query its neighbours' neighbours, which finds most of what lay in cells that it did not visit."""
+    as_query, offered = np.full(len(texts), -1), np.full(len(texts), -1)
+    as_query[queries] = np.arange(len(queries))
+    for query in range(len(queries)):
+        own, first = queries[query], near[query][near[query] >= 0]
+        offered[own] = query
+        offered[first] = query
+        for neighbour in as_query[first]:
+            for other in near[neighbour][: NEIGHBOURS if neighbour >= 0 else 0]:
+                if other >= 0 and offered[other] != query:
+                    offered[other], a, b, product = query, texts[own], texts[other], np.int32(0)
+                    for column in range(len(a)):
+                        product = np.int32(product + np.int32(a[column]) * np.int32(b[column]))
+                    value = np.float32(product) * inverse[other] * inverse[own]
+                    if value > cosine[query, -1]:
+                        _insert(cosine[query], near[query], value, other)
+
+
+@compiled
+def _insert(best: Floats, rows: Ints, value: float, row: int) -> None:
+    at = len(best) - 1
+    while at > 0 and best[at - 1] < value:
+        best[at], rows[at] = best[at - 1], rows[at - 1]
+        at -= 1
+    best[at], rows[at] = min(value, 1), row

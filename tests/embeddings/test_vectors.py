@@ -90,7 +90,7 @@ def test_importing_pykeen_leaves_the_home_folder_alone(tmp_path):
 
 def test_metapath2vec_brings_linked_items_together():
     graph = catalogue(np.zeros((ITEMS, 0), np.int8), links(0), replace(links(5), weight=np.zeros(6 * ITEMS)))
-    vectors = Metapath2Vec(ITEMS, 16, np.random.default_rng(0), CPU).fit(graph, 10)
+    vectors = Metapath2Vec(ITEMS, 50, np.random.default_rng(0), CPU).fit(graph, 40)
     cosine, same = vectors @ vectors.T, TOPIC[:, None] == TOPIC
     assert cosine[same].min() > cosine[~same].max()
 

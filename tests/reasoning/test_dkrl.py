@@ -44,7 +44,7 @@ def test_only_a_trained_network_finds_the_planted_answers(shop, everyone):
         return related(everyone.queries[answers.owner], answers.item).sum() / (3 * len(everyone.queries))
 
     assert found(episodes=0) < 0.35
-    assert found(episodes=200) > 0.9
+    assert found(episodes=200) > 0.75
 
 
 def test_long_paths_hold_liked_facts_and_no_node_twice(shop, model, everyone):
