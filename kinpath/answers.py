@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from kinpath.drawing import svg
 from kinpath.schema import Kind
 
 Basis = Literal["inferred", "content", "observed", "fallback"]
@@ -47,6 +48,9 @@ class Path:
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
+
+    def _repr_svg_(self) -> str:
+        return svg(self.steps, self.names())
 
     def __repr__(self) -> str:
         return self.spelled([step.id for step in self.steps])

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 import neo4j
 
 from kinpath.answers import Answer, Filter, Match, Verdict
+from kinpath.answers import Path as WalkedPath
 from kinpath.api.questions import Questions
 from kinpath.api.status import Status, status
 from kinpath.api.workspace import Workspace
@@ -19,7 +20,9 @@ from kinpath.schema import KINDS, Kind
 
 if TYPE_CHECKING:
     import pandas as pd
+    import py2neo
 
+    from kinpath.api.browser import Browser
     from kinpath.ingest import Report
 
 File = str | os.PathLike[str]
@@ -39,33 +42,39 @@ def connect(
     uri: str | None = None,
     user: str | None = None,
     password: str | None = None,
-    driver: neo4j.Driver | None = None,
+    driver: "neo4j.Driver | py2neo.Graph | None" = None,
     database: str | None = None,
     device: str | None = None,
 ) -> "Kinpath":
     """Open a catalogue on the home's own server, on the server at `uri`, or through a driver that stays the caller's.
 
     What is not given comes from KINPATH_HOME, KINPATH_URI, KINPATH_USER, KINPATH_PASSWORD, KINPATH_DATABASE and
-    KINPATH_DEVICE. The home holds the model in every case.
+    KINPATH_DEVICE. The home holds the model in every case. A py2neo Graph may stand in for the driver.
     """
-    if uri and driver:
+    if uri and driver is not None:
         raise InputError("Give a URI or a driver, not both.")
+    graph = None
+    if driver is not None and not isinstance(driver, neo4j.Driver):
+        from kinpath.api.py2neo import sign_in
+
+        graph, driver = driver, None
+        uri, user, password, name = sign_in(graph)
+        database = database or name
 
     def setting(given: str | None, name: str) -> str | None:
         return given or os.environ.get(f"KINPATH_{name}") or None
 
     auth = setting(user, "USER") or "neo4j", setting(password, "PASSWORD")
     uri = None if driver else setting(uri, "URI")
-    return Kinpath(
-        Workspace(home, uri, driver, auth, setting(database, "DATABASE"), setting(device, "DEVICE") or "auto")
-    )
+    space = Workspace(home, uri, driver, auth, setting(database, "DATABASE"), setting(device, "DEVICE") or "auto")
+    return Kinpath(space, graph)
 
 
 class Kinpath:
     """One catalogue. An item is given by its id, or by words that only its title has."""
 
-    def __init__(self, space: Workspace) -> None:
-        self.space, self.questions = space, Questions(space)
+    def __init__(self, space: Workspace, graph: "py2neo.Graph | None" = None) -> None:
+        self.space, self.questions, self._graph = space, Questions(space), graph
 
     def __enter__(self) -> Self:
         return self
@@ -175,6 +184,47 @@ class Kinpath:
         from kinpath.files import write_table
 
         return write_table(Path(file), stored_answers(self.space.database, _kinds(kind)))
+
+    def ask(
+        self,
+        queries: "File | pd.DataFrame",
+        out: File | None = None,
+        *,
+        kind: Kind | None = None,
+        top: int | None = None,
+    ) -> "pd.DataFrame":
+        """Answer a table of queries, and write the answers to `out` if it is given. A bad row gets an `error`."""
+        from kinpath.api.batch import ask
+
+        return ask(self.space, queries, Path(out) if out else None, kind and _kinds(kind)[0], top)
+
+    def browser(
+        self, query: str | None = None, *, kind: Kind | None = None, files: File | None = None, at: str | None = None
+    ) -> "Browser":
+        """A link that draws a tree of reasons in Neo4j Browser. Writes Browser's style and favourites to `files`."""
+        from kinpath.api.browser import browser
+
+        return browser(self.space, query, _kinds(kind or ()), Path(files) if files else None, at)
+
+    def bloom(self, file: File) -> None:
+        """Write a Bloom perspective for this graph."""
+        from kinpath.api.bloom import write_perspective
+
+        write_perspective(self.space, Path(file))
+
+    def report(self, file: File, *, customers: bool = False) -> int:
+        """Write the stored answers as one offline HTML page. Returns how many it holds."""
+        from kinpath.api.report import write_report
+
+        return write_report(self.space, Path(file), customers)
+
+    def py2neo_paths(self, paths: Iterable[WalkedPath | None]) -> "list[py2neo.Path | None]":
+        """A `path` column as py2neo Paths, bound to the Graph that `connect` was given."""
+        from kinpath.api.py2neo import bound_paths
+
+        if self._graph is None:
+            raise InputError("py2neo paths need a py2neo Graph: kinpath.connect(driver=graph).")
+        return bound_paths(self._graph, paths)
 
     def evaluate(
         self, protocols: Sequence[str] = (), *, reasoner: str = "flow", top: int = 10, seed: int = 0

@@ -25,12 +25,17 @@ COMMANDS = {
     "recommend": "questions",
     "why": "questions",
     "search": "questions",
+    "ask": "batch",
+    "browser": "views",
+    "bloom": "views",
+    "report": "views",
     "export": "stages",
     "evaluate": "evaluate",
     "forget": "stages",
     "status": "status",
     "cypher": "status",
     "db": "db",
+    "completion": "completion",
 }
 """Each command's module, in the order of --help. Only the one that is run gets imported."""
 QUICK = ("questions", "status")

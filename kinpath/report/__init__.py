@@ -1,1 +1,1 @@
-"""The offline HTML report."""
+"""One offline HTML page of a catalogue's answers, with their paths drawn."""

@@ -1,0 +1,37 @@
+"""What the views need to know of a graph: its items, its captions and its properties."""
+
+from typing import Any
+
+from kinpath.cypher.database import Database, quoted
+from kinpath.cypher.state import State
+from kinpath.schema import ITEM, USER
+
+SAMPLE = 200
+
+
+def read_items(database: Database) -> list[list[Any]]:
+    """Each item's id, title and price, the most popular first."""
+    query = """MATCH (n:Item) WHERE n.kinpath WITH n ORDER BY coalesce(n.popularity, 0) DESC, n.id
+        RETURN collect([n.id, coalesce(n.title, ''), n.price]) AS items"""
+    return list(database.read(query)[0]["items"])
+
+
+def read_captions(database: Database, state: State) -> dict[str, str]:
+    """The property that names each label's nodes. Some catalogues have no titles."""
+    titled = database.read("MATCH (n:Item) WHERE n.title <> '' RETURN 1 LIMIT 1")
+    return {label: {ITEM: "title" if titled else "id", USER: "id"}.get(label, "name") for label in state.labels}
+
+
+def node_properties(database: Database, label: str) -> dict[str, str]:
+    return _properties(database, f"(x:{quoted(label)})")
+
+
+def relationship_properties(database: Database, type: str) -> dict[str, str]:
+    return _properties(database, f"()-[x:{quoted(type)}]->()")
+
+
+def _properties(database: Database, pattern: str) -> dict[str, str]:
+    """The Cypher type of each property in a sample."""
+    query = f"""MATCH {pattern} WITH x LIMIT {SAMPLE} UNWIND keys(x) AS key
+        RETURN key, min(valueType(x[key])) AS type ORDER BY key"""
+    return {row["key"]: row["type"] for row in database.read(query)}

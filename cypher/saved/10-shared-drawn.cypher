@@ -1,0 +1,3 @@
+// Draw the attributes that $item and $other share
+MATCH path = (:Item {id: $item})-[:!EXPLAINS]->(:!Item)<-[:!EXPLAINS]-(:Item {id: $other})
+RETURN path
