@@ -1,4 +1,7 @@
-"""The two linear models of a graph: one over what users chose, which gives CO_CHOSEN, and one over the links."""
+"""The linear models of a graph: over what users chose, which also gives CO_CHOSEN, and over the links.
+
+Each is fitted twice. In the `even` fit every list counts alike, however long, and the two err in different ways.
+"""
 
 import numpy as np
 import scipy.sparse as sp
@@ -7,7 +10,7 @@ from kinpath.embeddings.linear import Linear, fit_linear
 from kinpath.graph import Facts, Snapshot
 from kinpath.schema import CO_CHOSEN, Relation
 
-LINK_RIDGE = 30.0
+LINK_RIDGE, EVEN_LINK_RIDGE, EVEN_CHOICE_RIDGE = 100.0, 2.0, 3.0
 INCOMING = 0.5
 """What a list of the items that link to one item counts for, beside a list of those that it links to."""
 
@@ -19,22 +22,30 @@ def as_matrix(graph: Snapshot, *relations: Relation) -> sp.csr_array:
     return sp.csr_array((ones, (facts.head, facts.tail)), shape=shape)
 
 
-def fit_choices(graph: Snapshot) -> Linear:
+def fit_choices(graph: Snapshot, even: bool = False) -> Linear:
     chosen = as_matrix(graph, *(relation for relation in graph.relations if relation.is_interaction))
+    if even:
+        return fit_linear(_evened(chosen), EVEN_CHOICE_RIDGE)
     return fit_linear(chosen, 50 + 2 * chosen.nnz / max(graph.item_count, 1))
 
 
-def fit_links(graph: Snapshot) -> Linear:
+def fit_links(graph: Snapshot, even: bool = False) -> Linear:
     """Each item heads one list of its outgoing links and one of its incoming links, in each relation."""
     count = graph.item_count
-    own, lists = sp.eye_array(count, dtype=np.float32), [sp.csr_array((0, count), dtype=np.float32)]
+    own, parts = sp.eye_array(count, dtype=np.float32), [sp.csr_array((0, count), dtype=np.float32)]
     for relation in (relation for relation in graph.relations if relation.is_link):
         links = as_matrix(graph, relation)[:count]
-        lists += [links + own, INCOMING * (links.T + own)]
-    return fit_linear(sp.vstack(lists, format="csr"), LINK_RIDGE)
+        parts += [links + own, INCOMING * (links.T + own)]
+    lists = sp.vstack(parts, format="csr")
+    return fit_linear(_evened(lists), EVEN_LINK_RIDGE) if even else fit_linear(lists, LINK_RIDGE)
 
 
 def with_co_chosen(graph: Snapshot, choices: Linear) -> Snapshot:
     kept, relation = choices.strength > 0, graph.relations.index(CO_CHOSEN)
     facts = Facts.of(kept.nonzero()[0], relation, choices.partners[kept], choices.strength[kept], choices.shared[kept])
     return graph.deriving(CO_CHOSEN, facts)
+
+
+def _evened(lists: sp.csr_array) -> sp.csr_array:
+    sizes = np.diff(lists.indptr)
+    return sp.csr_array((np.repeat(sizes, sizes).astype(np.float32) ** -0.5, lists.indices, lists.indptr), lists.shape)

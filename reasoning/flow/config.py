@@ -17,7 +17,7 @@ class Config:
     shortlist: int = 200
     batch: int = 32
     rate: float = 0.01
-    steps: int = 800
+    steps: int = 900
     """The most training steps. Validation may stop sooner."""
     hidden_share: float = 0.15
     fresh: float = 1.0

@@ -31,11 +31,13 @@ class Episode:
         learned, graph = learnable(graph), graph.keeping(~holdout.hidden)
         if protocol == "user":
             choices = fit_choices(graph)
-            graph, tables = with_co_chosen(graph, choices), replace(tables, choices=choices.weights)
+            tables = replace(tables, choices=(choices.weights, fit_choices(graph, even=True).weights))
+            graph = with_co_chosen(graph, choices)
         elif protocol == "cold":  # a query without links has no row in that model
-            tables = replace(tables, links=sp.csr_array(tables.links.shape, dtype=np.float32))
+            nothing = sp.csr_array(tables.links[0].shape, dtype=np.float32)
+            tables = replace(tables, links=(nothing, nothing))
         else:
-            tables = replace(tables, links=fit_links(graph).weights)
+            tables = replace(tables, links=(fit_links(graph).weights, fit_links(graph, even=True).weights))
         if config.fused:
             graph = fuse(graph, int(rng.integers(2**31)), torch.device("cpu"))
         self.graph, self.tables, self.config, self.unlinked = graph, tables, config, holdout.unlinked

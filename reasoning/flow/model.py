@@ -24,9 +24,9 @@ from kinpath.reasoning.flow.trace import trace
 from kinpath.reasoning.flow.training import train
 from kinpath.reasoning.interface import Answers, Question, Reasoner
 from kinpath.reasoning.threads import workers
-from kinpath.schema import ITEM, KINDS, USER, query_label
+from kinpath.schema import ITEM, KINDS, USER, Kind, query_label
 
-UNTRAINED = "untrained"
+TABLES = "choices", "even_choices", "links", "even_links"
 PARTS = "data", "indices", "indptr"
 
 
@@ -44,8 +44,11 @@ class Flow(Reasoner):
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed)
             slots, widths = settings["slots"], settings["affinities"]
-            networks = {label: Network(self.config, slots, TASKS, width) for label, width in widths.items()}
-            networks[UNTRAINED] = Network(replace(self.config, learned_policy=False), slots, TASKS, 0)
+            uniform = replace(self.config, learned_policy=False)
+            networks = {
+                self._name(kind): Network(self.config if kind in self.learned else uniform, slots, TASKS, *widths[kind])
+                for kind in self.kinds
+            }
         self.networks = nn.ModuleDict(networks).to(device)
 
     @classmethod
@@ -61,10 +64,12 @@ class Flow(Reasoner):
             "kinds": kinds,
             "learned": learned,
             "slots": 2 * len(graph.relations),
-            "affinities": {label: Affinity.width(graph, config, label == USER) for label in labels},
+            "affinities": {kind: Affinity.widths(graph, config, query_label(kind) == USER) for kind in kinds},
         }
         with stage("Training flow", config.steps * len(labels) or None) as advance, workers() as pool:
-            choices, links = pool.map(lambda fit: fit(graph).weights, (fit_choices, fit_links))
+            choices, links = pool.map(
+                lambda fit: (fit(graph).weights, fit(graph, even=True).weights), (fit_choices, fit_links)
+            )
             model = cls(settings, Tables(pd.Index(graph.ids[graph.is_item], object), choices, links), seed, device)
             abandoned = Event()
 
@@ -86,7 +91,7 @@ class Flow(Reasoner):
     def answer(self, graph: Neighbourhoods, question: Question) -> Answers:
         """An answer's score is its probability among the query's shortlist."""
         trained = question.kind in self.learned
-        network = self._network(query_label(question.kind) if trained else UNTRAINED)
+        network = self._network(self._name(question.kind))
         walk = start_walk(graph, network, self.config, self.tables, [question], trained)
         scores = walk.scores(trained)
         top = np.argsort(-as_array(scores), 1, kind="stable")[:, : question.top]
@@ -96,21 +101,24 @@ class Flow(Reasoner):
         return answers[answers.share[:, 0] > 0]
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
-        tables = {"choices": self.tables.choices, "links": self.tables.links}
-        tensors = {f"{n}.{part}": torch.from_numpy(getattr(t, part)) for n, t in tables.items() for part in PARTS}
+        tables = zip(TABLES, (*self.tables.choices, *self.tables.links), strict=True)
+        tensors = {f"{name}.{part}": torch.from_numpy(getattr(table, part)) for name, table in tables for part in PARTS}
         return self.settings | {"items": self.tables.ids.tolist()}, tensors | self.networks.state_dict()
 
     @classmethod
     def from_parts(cls, settings: dict[str, Any], tensors: dict[str, torch.Tensor], device: torch.device) -> Self:
         settings, tensors = dict(settings), dict(tensors)
         ids = pd.Index(settings.pop("items"), object)
-        choices, links = (
+        choices, even_choices, links, even_links = (
             sp.csr_array(tuple(tensors.pop(f"{name}.{part}").numpy() for part in PARTS), shape=(len(ids), len(ids)))
-            for name in ("choices", "links")
+            for name in TABLES
         )
-        model = cls(settings, Tables(ids, choices, links), 0, device)
+        model = cls(settings, Tables(ids, (choices, even_choices), (links, even_links)), 0, device)
         model.networks.load_state_dict(tensors)
         return model
+
+    def _name(self, kind: Kind) -> str:
+        return query_label(kind) if kind in self.learned else f"untrained {query_label(kind)}"
 
     def _network(self, name: str) -> Network:
         network: Network = self.networks[name]  # type: ignore[assignment]

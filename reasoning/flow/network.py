@@ -11,10 +11,10 @@ GAIN_LIMIT = 5.0
 class Network(nn.Module):
     """No parameter belongs to a node, so new items and new facts need no training."""
 
-    def __init__(self, config: Config, slots: int, tasks: int, affinities: int) -> None:
+    def __init__(self, config: Config, slots: int, tasks: int, of_nodes: int, of_candidates: int) -> None:
         super().__init__()
         channels, width = config.channels, config.width
-        sizes = [slots + 1 + hop * (channels + 2) for hop in range(HOPS + 1)]
+        sizes = [slots + of_nodes + hop * (channels + 2) for hop in range(HOPS + 1)]
         self.learned_policy = config.learned_policy
         self.task = nn.Embedding(tasks, width)
         self.query = nn.Linear(slots, width)
@@ -25,7 +25,7 @@ class Network(nn.Module):
         self.degree_gain = nn.Parameter(torch.randn(HOPS, slots, channels) * 0.3)
         self.carry = nn.Parameter(torch.full((HOPS, channels), 0.7))
         self.asked = nn.Linear(width, width)
-        self.evidence = nn.Linear(sizes[-1] + affinities, width)
+        self.evidence = nn.Linear(sizes[-1] + of_candidates, width)
         self.attention = nn.Linear(width, 1)
         self.rivals = nn.Linear(2 * width, width)
         self.deeper = nn.Linear(width, width)

@@ -86,7 +86,7 @@ class Walk:
     def scores(self, trained: bool = True) -> Tensor:
         """(queries, longest list). With nothing to learn from, an item's merit is its mass and its text."""
         if trained:
-            seen = torch.cat([*self._seen, self.tensor(self.affinity.linear(self.shortlist))], 1)
+            seen = torch.cat([*self._seen, self.tensor(self.affinity.of_candidates(self.shortlist))], 1)
             score = self.network.score(self.padded(seen), self._asked, self.empty) + 0.3 * self.log_mass()
         else:
             score = self.log_mass() + self.padded(self._seen[1][:, 0])
@@ -112,7 +112,7 @@ class Walk:
     def _observe(self, lists: Lists, cap: int) -> tuple[list[Tensor], list[Tensor]]:
         """All that is known of these nodes as columns of features, and the mass that each hop so far brought them."""
         seen, masses, inflows = (
-            [self._degrees(lists.node, cap), self.tensor(self.affinity.text(lists))[:, None]],
+            [self._degrees(lists.node, cap), self.tensor(self.affinity.of_nodes(lists))],
             [],
             [],
         )
