@@ -27,8 +27,10 @@ PATHS = {
     "lead_over_random": "lead over random",
     "lead_over_second": "lead over second",
 }
-LEGEND = """In brackets: the 95% interval. Shown and random: the places that an answer loses when the facts on its path, or on
-another of the same length, are removed. A lead above 0 says that the shown path matters more."""
+LEGEND = (
+    "In brackets: the 95% interval. Shown and random: the places that an answer loses when the facts on its path, or "
+    "on another of the same length, are removed. A lead above 0 says that the shown path matters more."
+)
 
 
 @click.command()

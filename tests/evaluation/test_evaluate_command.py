@@ -1,0 +1,74 @@
+import json
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import kinpath
+from kinpath import sample
+from kinpath.api.evaluate import COLUMNS, RESULTS, as_records, last_evaluation
+from kinpath.cli import main
+from kinpath.errors import InputError, StateError
+
+
+@pytest.fixture
+def catalogue(database, server):
+    with kinpath.connect(server.home.path) as opened:
+        yield opened
+
+
+def small_shop():
+    """Too few facts for flow to learn from, so that it trains at once."""
+    tables = sample.shop(60, 8)
+    links = tables["links"].groupby("relation").head(60)
+    return tables | {"links": links, "interactions": tables["interactions"].drop(columns="timestamp").head(80)}
+
+
+def stored(catalogue):
+    queries = "MATCH (n) RETURN n {.*} AS it ORDER BY elementId(n)", "MATCH ()-[r]->() RETURN r {.*, id: elementId(r)}"
+    rows = [sorted(map(repr, catalogue.space.database.read(query))) for query in queries]
+    return rows, {file: file.read_bytes() for file in catalogue.space.home.models.glob("*/*")}
+
+
+def run(catalogue, *words):
+    return CliRunner().invoke(main, ["--home", str(catalogue.space.home.path), "evaluate", *words])
+
+
+def test_evaluate_before_and_after_training(catalogue):
+    tables = small_shop()
+    catalogue.ingest("tables", tables)
+    assert last_evaluation(catalogue.space) is None
+    before = stored(catalogue)
+    first = catalogue.evaluate("user", top=5)
+    assert stored(catalogue) == before
+    assert list(first.columns) == COLUMNS
+    assert set(first["method"]) == {"flow", "popularity", "shared neighbours", "embeddings", "EASE"}
+    pd.testing.assert_frame_equal(last_evaluation(catalogue.space), first)
+    assert last_evaluation(catalogue.space).attrs["top"] == 5
+    kept = (catalogue.space.home.path / RESULTS).read_text()
+    assert not any(user in kept for user in tables["interactions"]["user_id"])
+
+    catalogue.train()
+    before = stored(catalogue)
+    assert json.loads(run(catalogue, "--protocol", "user", "--top", "5", "--json").stdout) == as_records(first)
+    result = run(catalogue)
+    assert all(f"({protocol})" in result.stdout for protocol in ("edge", "pair", "cold", "user"))
+    assert "time protocol does not apply: the interactions have no timestamps" in result.stderr
+    assert "Next: " in result.stderr
+    assert before[1] and stored(catalogue) == before
+
+    refused = run(catalogue, "--protocol", "time")
+    assert refused.exit_code == 1 and "no timestamps" in refused.stderr
+    catalogue.ingest("tables", {"items": pd.DataFrame({"item_id": ["new"], "title": ["A new kettle"]})})
+    assert last_evaluation(catalogue.space) is None
+
+
+def test_bad_requests_are_refused(catalogue):
+    with pytest.raises(InputError, match="no protocol called warm"):
+        catalogue.evaluate(["warm"])
+    with pytest.raises(InputError, match="at least 1"):
+        catalogue.evaluate(top=0)
+    with pytest.raises(StateError, match="empty"):
+        catalogue.evaluate()
+    (catalogue.space.home.path / RESULTS).write_text('{"source": ')
+    assert last_evaluation(catalogue.space) is None
