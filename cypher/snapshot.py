@@ -27,8 +27,10 @@ def weight_of(relation: Relation) -> str | None:
 
 
 def text_table(stored: Sequence[bytes | None], width: int) -> Ints:
+    """The width is 0 while vectors are being replaced, and then none is read."""
     blank = bytes(width)
-    return np.frombuffer(bytearray().join(text or blank for text in stored), np.int8).reshape(len(stored), width)
+    joined = bytearray().join(text if text and len(text) == width else blank for text in stored)
+    return np.frombuffer(joined, np.int8).reshape(len(stored), width)
 
 
 def vector_table(stored: Sequence[list[float] | None], width: int) -> Floats:

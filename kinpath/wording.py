@@ -64,7 +64,8 @@ class Wording:
             shared = f"are both {words}" if words.endswith(" by") else f"share the {words.removeprefix('has ')}"
             return "{a} and {b} " + ATTRIBUTES.get(relation.type, shared + " {value}")
         if relation == CO_CHOSEN:
-            clause = f"{{people}} who {self.verb} {{a}} also {self.verb} {{b}}"
+            verb = self.verb.replace("liked", "rated")  # it counts every rating, good or bad
+            clause = f"{{people}} who {verb} {{a}} also {verb} {{b}}"
         else:
             clause = LINKS.get(relation.type, f"{{a}} is linked to {{b}} as “{words}”")
         return clause.replace("{a}", "\0").replace("{b}", "{a}").replace("\0", "{b}") if back else clause

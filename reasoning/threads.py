@@ -2,20 +2,21 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
 
 Job, Result = TypeVar("Job"), TypeVar("Result")
+MOST_THREADS = 8
 
 
 @contextmanager
 def workers() -> Iterator[ThreadPoolExecutor]:
     """As many threads as torch would use, with torch itself on one. Results then do not depend on their number."""
     count = torch.get_num_threads()
-    pool = ThreadPoolExecutor(min(count, 8), initializer=_prepare)
+    pool = ThreadPoolExecutor(min(count, MOST_THREADS), initializer=_prepare)
     torch.set_num_threads(1)
     try:
         yield pool
@@ -24,16 +25,20 @@ def workers() -> Iterator[ThreadPoolExecutor]:
         torch.set_num_threads(count)
 
 
-def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], ahead: int = 8) -> Iterator[Result]:
-    """The result of each job, with no more than `ahead` of them waiting for the reader."""
+def pipelined(submit: Callable[[Job], Result], jobs: Iterable[Job], ahead: int) -> Iterator[Result]:
+    """What `submit` returns for each job, submitting no more than `ahead` jobs beyond the one being read."""
+    waiting: deque[Result] = deque()
+    for job in jobs:
+        waiting.append(submit(job))
+        if len(waiting) > ahead:
+            yield waiting.popleft()
+    yield from waiting
+
+
+def in_order(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
     with workers() as pool:
-        waiting: deque[Future[Result]] = deque()
-        for job in jobs:
-            waiting.append(pool.submit(work, job))
-            if len(waiting) > ahead:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        for future in pipelined(lambda job: pool.submit(work, job), jobs, MOST_THREADS):
+            yield future.result()
 
 
 def _prepare() -> None:

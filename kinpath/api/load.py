@@ -11,9 +11,10 @@ from kinpath.ingest import Report, ingest
 
 def load(space: Workspace, source: str, paths: Sequence[Any], options: dict[str, Any]) -> Report:
     given = paths[0] if len(paths) == 1 and isinstance(paths[0], Mapping) else [Path(path) for path in paths]
-    database = None if options.get("dry_run") else space.database
+    dry_run = options.get("dry_run")
+    database = None if dry_run and not options.get("replace") else space.database
     report = ingest(database, source, given, scratch=space.home.scratch, **options)
-    if database and (state := read_state(database)).vectors and state.vectors_from != state.facts:
+    if database and not dry_run and (state := read_state(database)).vectors and state.vectors_from != state.facts:
         from kinpath.api.embed import catch_up
 
         with space.writing() as state:

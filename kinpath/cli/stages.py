@@ -96,3 +96,19 @@ def export(app: App, file: Path, kind: tuple[Kind, ...]) -> None:
     """
     say(f"Wrote {app.kinpath.export(file, kind):,} answers to {file}.")
     next_step("report", "report.html")
+
+
+@click.command()
+@click.argument("user")
+@click.pass_obj
+def forget(app: App, user: str) -> None:
+    """Remove a customer from the graph and the stored paths.
+
+    Take them out of your files too, or the next ingest brings them back.
+
+    \b
+    Example:
+      kinpath forget u1681
+    """
+    say(f"Forgot {user}, and withdrew {app.kinpath.forget(user):,} lists of answers that rested on them.")
+    next_step("infer", "--changed")

@@ -1,0 +1,168 @@
+"""A small catalogue through its life: new facts, removals, a forgotten customer and damage. The tests run in order."""
+
+import threading
+
+import pandas as pd
+import pytest
+
+import kinpath
+from kinpath import InputError, ServerError, StateError, sample
+from kinpath.cypher import vectors
+from kinpath.cypher.state import sole_writer
+
+LONER = "customer-to-forget"
+
+
+@pytest.fixture(scope="module")
+def tables():
+    """Too few links to learn from, and one customer whose purchases alone join two items."""
+    made = sample.shop(120, 12, seed=1)
+    bare = pd.DataFrame({"item_id": ["lone-1", "lone-2", "island"], "title": ""})
+    loner = pd.DataFrame({"user_id": LONER, "item_id": ["lone-1", "lone-2"], "rating": 5})
+    interactions = pd.concat([made["interactions"][["user_id", "item_id", "rating"]].head(90), loner])
+    return {"items": pd.concat([made["items"], bare]), "interactions": interactions}
+
+
+@pytest.fixture(scope="module")
+def small(new_server):
+    with kinpath.connect(new_server().home.path) as catalogue:
+        yield catalogue
+
+
+def test_each_stage_asks_for_the_one_before(small, tables):
+    for early in (small.train, small.infer, lambda: small.substitutes("x")):
+        with pytest.raises(StateError, match="kinpath ingest"):
+            early()
+    small.ingest("tables", tables)
+    for early in (small.infer, lambda: small.substitutes("P0001")):
+        with pytest.raises(StateError, match="kinpath train"):
+            early()
+    assert small.status().next == "kinpath train"
+    assert small.train() == ("substitutes", "complements", "recommendations")
+    with pytest.raises(StateError, match="kinpath infer"):
+        small.answers()
+    small.infer()
+
+
+def test_substitutes_without_links_say_that_they_come_from_content(small, command):
+    assert set(small.substitutes("P0001").basis) == {"content"}
+    assert "from content alone" in command(small, "substitutes", "P0001").stdout
+    assert small.substitutes("island").empty
+    assert set(small.why("P0001", "island").status) == {"out of reach"}
+
+
+def test_the_demo_keeps_its_shop_out_of_a_real_catalogue(small, command):
+    assert "must not mix" in command(small, "demo", code=1).stderr
+
+
+def test_a_new_product_is_answered_at_once_and_old_answers_say_they_are_stale(small, tables, command):
+    model = tables["items"].iloc[0]
+    small.ingest("tables", {"items": pd.DataFrame({"item_id": ["new"], "title": [f"{model.title} Deluxe"]})})
+    fresh = small.substitutes("new")
+    assert (fresh.item[0], fresh.stale[0], fresh.path[0].steps[1].via) == (model.item_id, False, "similar_text")
+    assert small.substitutes("P0001").stale.all()
+    assert "stale" in command(small, "substitutes", "P0001").stderr
+    assert small.status().stages["answers"] == "stale"
+
+
+def test_an_update_answers_only_what_changed(small):
+    assert small.infer(changed=True) == {"substitutes": 10, "complements": 0, "recommendations": 0}
+    small.infer()
+    assert not small.substitutes("P0001").stale.any()
+
+
+def test_a_live_walk_sees_a_fact_written_a_moment_ago(small):
+    small.cypher("MATCH (i:Item {id: 'island'}), (:Item {id: 'P0001'})-->(b:Brand) MERGE (i)-[:PRODUCED_BY]->(b)")
+    assert "both made by" in small.substitutes("island").because[0]
+
+
+def test_readers_see_whole_lists_while_they_are_replaced(small):
+    seen, failures, done = set(), [], threading.Event()
+
+    def read():
+        while not done.is_set():
+            try:
+                seen.add(tuple(small.substitutes("P0001")["rank"]))
+            except Exception as error:
+                failures.append(error)
+            done.wait(0.01)
+
+    readers = [threading.Thread(target=read) for _ in range(8)]
+    for reader in readers:
+        reader.start()
+    try:
+        for top in (4, 10, 4, 10):
+            small.infer("substitutes", top=top)
+    finally:
+        done.set()
+        for reader in readers:
+            reader.join()
+    assert not failures
+    assert seen == {tuple(range(1, 5)), tuple(range(1, 11))}
+
+
+def test_a_second_writer_is_refused(small):
+    with sole_writer(small.space.database), pytest.raises(StateError, match="Another kinpath command"):
+        small.infer()
+
+
+def test_a_forgotten_customer_leaves_no_trace(small, command):
+    assert small.complements("lone-1").item.tolist() == ["lone-2"]
+    command(small, "forget", LONER)
+    assert small.complements("lone-1").empty
+    assert not small.answers().path.str.contains(LONER).any()
+    traces = """CALL () { MATCH (x) RETURN x UNION MATCH ()-[x]->() RETURN x }
+        WITH x WHERE x.id = $id OR x.query = $id OR x.paths CONTAINS $id RETURN count(x) AS n"""
+    assert small.cypher(traces, id=LONER).n[0] == 0
+    files = [file for folder in ("models", "cache", "scratch") for file in small.space.home.folder(folder).rglob("*")]
+    assert not any(LONER.encode() in file.read_bytes() for file in files if file.is_file())
+    with pytest.raises(InputError, match="No user"):
+        small.forget(LONER)
+
+
+def test_a_removed_item_vanishes_from_answers_and_paths(small, tables):
+    gone = small.substitutes("P0001").item[0]
+    small.ingest("tables", {name: table[table.item_id != gone] for name, table in tables.items()}, replace=True)
+    assert not small.answers().path.str.contains(f'"{gone}"').any()
+    assert small.cypher("MATCH ()-[s:EXPLAINS {query: $id}]->() RETURN count(s) AS n", id=gone).n[0] == 0
+    assert len(small.substitutes("P0001")) == 10
+
+
+def test_a_stricter_liking_is_a_setting(small, tables):
+    small.train(liked_from=5)
+    small.infer("recommendations")
+    loved = tables["interactions"].query("rating == 5")
+    for user in loved.user_id.unique()[:3]:
+        starts = {path.steps[1].id for paths in small.recommend(user).paths for path in paths}
+        assert starts
+        assert starts <= set(loved.item_id[loved.user_id == user])
+
+
+def test_half_written_vectors_are_never_used(small, monkeypatch):
+    def fail(*_):
+        raise ServerError("gone")
+
+    with monkeypatch.context() as patch, pytest.raises(ServerError):
+        patch.setattr(vectors, "write_derived", fail)
+        small.embed(seed=5)
+    assert small.status().stages["vectors"] == "unfinished"
+    with pytest.raises(StateError, match="kinpath train"):
+        small.substitutes("P0001", live=True)
+    small.train()
+    assert small.status().unfinished is None
+
+
+def test_a_damaged_model_is_named_and_training_replaces_it(small):
+    (weights,) = small.space.home.models.glob("*/weights.safetensors")
+    weights.write_bytes(weights.read_bytes()[:-1] + b"\x01")
+    with pytest.raises(StateError, match="is damaged"):
+        small.infer()
+    small.train()
+    assert small.infer("substitutes")["substitutes"] > 1000
+
+
+def test_a_newer_graph_is_refused(small):
+    small.cypher("MATCH (k:Kinpath {id: 'state'}) SET k.state = '{\"format\": 99}'")
+    for use in (small.status, small.train, lambda: small.substitutes("P0001")):
+        with pytest.raises(StateError, match="format 99"):
+            use()

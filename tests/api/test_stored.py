@@ -1,0 +1,78 @@
+"""What `infer` leaves in Neo4j, and what `export` makes of it."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from kinpath import InputError
+from kinpath.schema import ANSWER_TYPES, KINDS
+
+
+@pytest.fixture(scope="module")
+def exported(shop):
+    return shop.answers()
+
+
+def test_every_item_and_liking_user_has_ten_answers(exported, tables):
+    sizes = exported.groupby(["kind", "query"]).size()
+    assert set(sizes) == {10}
+    assert set(sizes["substitutes"].index) == set(sizes["complements"].index) == set(tables["items"].item_id)
+    liked = tables["interactions"].query("rating >= 3")
+    assert set(sizes["recommendations"].index) == set(liked.user_id)
+
+
+def test_every_node_has_an_embedding_and_items_are_indexed_by_it(shop, item):
+    assert shop.cypher("MATCH (n) WHERE n.kinpath RETURN DISTINCT size(n.embedding) AS width").width.tolist() == [100]
+    query = """MATCH (i:Item {id: $id}) CALL db.index.vector.queryNodes('kinpath_embeddings', 5, i.embedding)
+        YIELD node RETURN node.id AS id"""
+    assert item in shop.cypher(query, id=item).id.tolist()
+
+
+def test_every_step_is_a_fact(shop):
+    query = """MATCH (a)-[s:EXPLAINS]->(b) WITH DISTINCT a, b, toUpper(s.via) AS via, s.reversed AS back
+        WITH via, CASE WHEN back THEN b ELSE a END AS head, CASE WHEN back THEN a ELSE b END AS tail
+        RETURN EXISTS { MATCH (head)-[r]->(tail) WHERE type(r) = via AND coalesce(r.rating, 5) >= 3 } AS holds,
+            count(*) AS steps"""
+    assert shop.cypher(query).holds.tolist() == [True]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_steps_of_each_rank_spell_its_path(shop, exported, kind):
+    own = exported[exported.kind == kind].head(50)
+    query = """MATCH (a)-[s:EXPLAINS {query: $query, kind: $kind}]->(b) WHERE $rank IN s.ranks
+        RETURN a.id AS start, b.id AS end, s.via AS via, s.reversed AS back ORDER BY s.hop"""
+    for answer in own.itertuples():
+        path = json.loads(answer.path)
+        expected = [[a["id"], b["id"], b["via"], b["reversed"]] for a, b in zip(path, path[1:], strict=False)]  # noqa: RUF007
+        assert shop.cypher(query, query=answer.query, kind=kind, rank=answer.rank).to_numpy().tolist() == expected
+
+
+def test_stated_facts_are_not_answers(shop):
+    for answer, fact in zip(ANSWER_TYPES.values(), ("ALSO_VIEWED", "ALSO_BOUGHT", "INTERACTED"), strict=True):
+        assert (
+            shop.cypher(f"MATCH (a)-[:{answer}]->(b) WHERE (a)-[:{fact}]->(b) OR a = b RETURN count(*) AS n").n[0] == 0
+        )
+
+
+def test_no_sentence_names_a_customer(exported):
+    assert not exported.because.str.contains(r"U\d{4}").any()
+    assert exported.because.str.fullmatch(r"[A-Z0-9“].*\.").all()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_each_format_holds_the_same_table(shop, exported, tmp_path, suffix):
+    file = tmp_path / f"answers.{suffix}"
+    expected = exported[exported.kind == "complements"].reset_index(drop=True)
+    assert shop.export(file, "complements") == len(expected)
+    read = {"csv": pd.read_csv, "jsonl": lambda f: pd.read_json(f, lines=True), "parquet": pd.read_parquet}[suffix]
+    pd.testing.assert_frame_equal(read(file), expected)
+    assert list(expected) == ["kind", "query", "rank", "item", "score", "because", "path"]
+
+
+def test_a_failed_export_leaves_no_file(shop, tmp_path):
+    with pytest.raises(InputError, match="must end in"):
+        shop.export(tmp_path / "answers.txt")
+    with pytest.raises(InputError, match="cannot be written"):
+        shop.export(tmp_path / "missing" / "answers.csv")
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,42 @@
+import numpy as np
+import scipy.sparse as sp
+
+from kinpath.embeddings import linear
+
+
+def clustered_lists(items=240, size=20):
+    rng = np.random.default_rng(0)
+    member = rng.permutation(items) // size
+    chance = np.where(rng.integers(items // size, size=(3000, 1)) == member, 0.3, 0.002)
+    return (rng.random(chance.shape) < chance).astype(np.float32)
+
+
+def ease(lists, ridge):
+    lists = lists[lists.sum(1) > 1]
+    inverse = np.linalg.inv(lists.T @ lists + ridge * np.eye(lists.shape[1]))
+    return np.eye(len(inverse)) - inverse / inverse.diagonal()
+
+
+def test_a_small_catalogue_is_solved_exactly():
+    lists = clustered_lists()
+    np.testing.assert_allclose(linear.fit_linear(sp.csr_array(lists), 20).weights.toarray(), ease(lists, 20), atol=1e-4)
+
+
+def test_blocks_come_close_to_the_whole_inverse(monkeypatch):
+    for name, value in {"WHOLE": 0, "GROUP": 24, "BLOCK": 72}.items():
+        monkeypatch.setattr(linear, name, value)
+    lists = clustered_lists()
+    found = linear.fit_linear(sp.csr_array(lists), 20).weights.toarray()
+    assert np.corrcoef(found.ravel(), ease(lists, 20).ravel())[0, 1] > 0.93
+
+
+def test_partners_share_the_number_of_lists_that_is_stated():
+    lists = clustered_lists()
+    fitted = linear.fit_linear(sp.csr_array(lists), 20)
+    item, place = fitted.strength.nonzero()
+    assert (fitted.shared[item, place] == (lists.T @ lists)[item, fitted.partners[item, place]]).all()
+    assert fitted.shared[item, place].min() >= 1
+
+
+def test_no_lists_give_no_weights():
+    assert linear.fit_linear(sp.csr_array((0, 5), dtype=np.float32), 1).weights.nnz == 0

@@ -1,0 +1,38 @@
+import pytest
+
+from kinpath.schema import ALSO_VIEWED, CO_CHOSEN, ITEM, USER, Relation
+from kinpath.wording import Wording, mention
+
+RELATIONS = [
+    Relation("PLAYED", USER, ITEM),
+    ALSO_VIEWED,
+    CO_CHOSEN,
+    Relation("DIRECTED_BY", ITEM, "Director"),
+    Relation("HAS_GENRE", ITEM, "Genre"),
+]
+
+
+@pytest.mark.parametrize(
+    ("names", "slots", "sentence"),
+    [
+        ("AB", [2], "People who viewed A also viewed B."),
+        ("AB", [3], "People who viewed B also viewed A."),
+        ("uAB", [0, 4], "You played A, and 1,312 people who played A also played B."),
+        ("uAvB", [0, 1, 0], "You played A, and a customer who played A also played B."),
+        ("AxB", [6, 7, -1], "A and B are both directed by x."),
+        ("AxBC", [8, 9, 2], "A and B share the genre x, and people who viewed B also viewed C."),
+    ],
+)
+def test_sentences(names, slots, sentence):
+    assert Wording(RELATIONS).sentence(names, slots, [1312] * 3) == sentence
+
+
+def test_a_co_choice_never_claims_a_liking():
+    assert Wording([Relation("RATED", USER, ITEM), CO_CHOSEN]).sentence("uAB", [0, 2], [0, 9]) == (
+        "You liked A, and 9 people who rated A also rated B."
+    )
+
+
+def test_long_titles_are_cut_at_a_word_and_missing_ones_give_the_id():
+    assert mention("word " * 30, "1") == f"“{'word ' * 8}word…”"
+    assert mention("", "007") == "item 007"
