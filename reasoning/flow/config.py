@@ -1,4 +1,4 @@
-"""The settings of flow. They were chosen on validation parts of training data, and are the same for every catalogue."""
+"""The settings of flow, chosen on validation parts of training data. They are the same for every catalogue."""
 
 from dataclasses import dataclass
 
@@ -14,17 +14,19 @@ class Config:
     """The nodes that go on after the first and the second hop."""
     fanout: tuple[int, ...] = (300, 100, 60)
     """The most neighbours walked in one relation, at each hop."""
-    shortlist: int = 200
-    batch: int = 32
-    rate: float = 0.01
-    steps: int = 900
+    shortlist: int = 300
+
+    steps: int = 700
     """The most training steps. Validation may stop sooner."""
-    hidden_share: float = 0.15
-    fresh: float = 1.0
-    decay: float = 0.01
+    batch: int = 64
+    rate: float = 0.006
+    decay: float = 0.1
+    hidden_share: float = 0.2
     mass_loss: float = 0.03
-    linear: bool = True
+
+    # What the ablations switch.
     text: bool = True
     co_chosen: bool = True
+    linear: bool = True
     fused: bool = False
     learned_policy: bool = True

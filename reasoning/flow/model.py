@@ -21,7 +21,7 @@ from kinpath.reasoning.flow.lists import as_array
 from kinpath.reasoning.flow.network import Network
 from kinpath.reasoning.flow.tasks import TASKS, answerable, learnable, start_walk
 from kinpath.reasoning.flow.trace import trace
-from kinpath.reasoning.flow.training import train
+from kinpath.reasoning.flow.training import step_limit, train
 from kinpath.reasoning.interface import Answers, Question, Reasoner
 from kinpath.reasoning.threads import workers
 from kinpath.schema import ITEM, KINDS, USER, Kind, query_label
@@ -66,7 +66,8 @@ class Flow(Reasoner):
             "slots": 2 * len(graph.relations),
             "affinities": {kind: Affinity.widths(graph, config, query_label(kind) == USER) for kind in kinds},
         }
-        with stage("Training flow", config.steps * len(labels) or None) as advance, workers() as pool:
+        total = sum(step_limit(graph, config, label == USER) for label in labels)
+        with stage("Training flow", total or None) as advance, workers() as pool:
             choices, links = pool.map(
                 lambda fit: (fit(graph).weights, fit(graph, even=True).weights), (fit_choices, fit_links)
             )

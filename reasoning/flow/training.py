@@ -14,7 +14,7 @@ from kinpath.reasoning.flow.affinity import Tables
 from kinpath.reasoning.flow.config import Config
 from kinpath.reasoning.flow.episodes import Episode
 from kinpath.reasoning.flow.network import Network
-from kinpath.schema import Kind
+from kinpath.schema import USER, Kind
 
 Batch = tuple[Episode, dict[Kind, Ints]]
 LINK_ROUND: tuple[Protocol, ...] = ("edge", "pair", "cold", "edge", "pair", "edge")
@@ -22,6 +22,7 @@ LINK_ROUND: tuple[Protocol, ...] = ("edge", "pair", "cold", "edge", "pair", "edg
 VALIDATION_SHARE, VALIDATION_QUERIES = 0.1, 600
 CHECK_EVERY, PATIENCE = 100, 3
 MOST_EPISODES = 12
+PASSES, FEWEST_STEPS = 8, 150
 
 
 def train(
@@ -30,8 +31,9 @@ def train(
     """Yields the steps done since it last did. When it ends, the network has its best weights."""
     kept_apart = rng.random(len(graph.ids)) < min(VALIDATION_SHARE, 2 * VALIDATION_QUERIES / graph.item_count)
     protocols, practice, validation = ("user",) if for_users else LINK_ROUND, {}, []
+    steps = step_limit(graph, config, for_users)
     for protocol in dict.fromkeys(protocols):
-        wanted = config.steps * config.batch * protocols.count(protocol) / len(protocols) * config.fresh
+        wanted = steps * config.batch * protocols.count(protocol) / len(protocols)
         batches: list[Batch] = []
         for _ in range(MOST_EPISODES):
             episode = Episode(graph, tables, config, protocol, rng)
@@ -47,10 +49,10 @@ def train(
 
     rate = config.rate
     optimizer = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.98), weight_decay=config.decay, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1, 2.05 - 2 * n / config.steps))
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1, 2.05 - 2 * n / steps))
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98))
     best, best_step, weights = -np.inf, 0, network.state_dict()
-    for step, protocol in zip(range(1, config.steps + 1), cycle(protocols)):
+    for step, protocol in zip(range(1, steps + 1), cycle(protocols)):
         if batch := next(practice[protocol], None):
             episode, queries = batch
             drawn = {kind: rng.choice(asked, config.batch // len(queries)) for kind, asked in queries.items()}
@@ -63,16 +65,22 @@ def train(
             optimizer.step()
             schedule.step()
             average.update_parameters(network)
-        if step % CHECK_EVERY == 0 or step == config.steps:
+        if step % CHECK_EVERY == 0 or step == steps:
             quality = _validate(average.module, validation) if validation else step  # type: ignore[arg-type]
             if quality > best:
                 best, best_step = quality, step
                 weights = {name: tensor.clone() for name, tensor in average.module.state_dict().items()}
             elif step - best_step >= PATIENCE * CHECK_EVERY:
-                yield config.steps - step
+                yield steps - step
                 break
         yield 1
     network.load_state_dict(weights)
+
+
+def step_limit(graph: Snapshot, config: Config, for_users: bool) -> int:
+    """A small catalogue has nothing more to teach once each query has come up PASSES times."""
+    queries = len(graph.nodes(USER)) if for_users else 2 * graph.item_count
+    return min(config.steps, max(FEWEST_STEPS, PASSES * queries // config.batch))
 
 
 def _size(batch: Batch) -> int:
