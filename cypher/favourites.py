@@ -17,8 +17,8 @@ def saved_queries() -> dict[str, str]:
 
 
 def statement(name: str) -> str:
-    """A saved query without its comment."""
-    return saved_queries()[name].partition("\n")[2].strip()
+    """A saved query without its comments."""
+    return "\n".join(line for line in saved_queries()[name].splitlines() if not line.startswith("//"))
 
 
 def filled(name: str, values: Values) -> str:

@@ -1,4 +1,6 @@
 // Draw the complements for $item, with their paths
-MATCH path = (:Item {id: $item})-[:COMPLEMENT]->() RETURN path
+// Browser starts its layout from the order of the rows, so each path is kept together.
+MATCH path = ()-[s:EXPLAINS {query: $item, kind: 'complements'}]->()
+WITH path ORDER BY s.ranks[0], s.hop RETURN path
 UNION ALL
-MATCH path = ()-[:EXPLAINS {query: $item, kind: 'complements'}]->() RETURN path
+MATCH path = (:Item {id: $item})-[:COMPLEMENT]->() RETURN path

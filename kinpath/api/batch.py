@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import tee
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 
 from kinpath.answers import Answer, Filter
 from kinpath.api.questions import Questions
-from kinpath.api.rows import FAULT, read_rows
+from kinpath.api.rows import FAULT, Row, read_rows
 from kinpath.api.workspace import Workspace, require_facts
 from kinpath.cypher.state import read_state
 from kinpath.errors import InputError, StateError
@@ -55,20 +56,30 @@ def ask(
 ) -> pd.DataFrame:
     """Every row of the queries gives at least one row: its answers, or why it has none."""
     source = queries if isinstance(queries, pd.DataFrame) else Path(queries)
-    asked, questions, rows = list(read_rows(source, FIELDS)), Questions(space), []
+    asked = list(read_rows(source, FIELDS))
     if out and isinstance(source, Path) and out.exists() and out.samefile(source):
         raise InputError(f"The answers would overwrite the queries in {source}. Choose another file.")
     require_facts(read_state(space.database))
+    # The writer draws on the answers only once its file is open, so a bad name costs no work.
+    kept, written = tee(_table(Questions(space), asked, kind, top))
+    if out:
+        write_table(out, map(_with_json_paths, written))
+    return next(kept)
+
+
+def _table(questions: Questions, asked: Sequence[Row], kind: Kind | None, top: int | None) -> Iterator[pd.DataFrame]:
+    rows = []
     with stage("Answering", len(asked)) as advance:
         for number, cells in asked:
             rows += [{"row": number} | row for row in _answers(questions, cells, kind, top)]
             advance(1)
     frame = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
-    paths = [row.get("path") for row in rows]
-    if out:
-        texts = [path and json.dumps(path.to_json(), ensure_ascii=False, separators=(",", ":")) for path in paths]
-        write_table(out, [frame.assign(path=pd.Series(texts, dtype="str"))])
-    return frame.assign(path=pd.Series(paths, dtype=object))
+    yield frame.assign(path=pd.Series([row.get("path") for row in rows], dtype=object))
+
+
+def _with_json_paths(frame: pd.DataFrame) -> pd.DataFrame:
+    texts = [path and json.dumps(path.to_json(), ensure_ascii=False, separators=(",", ":")) for path in frame["path"]]
+    return frame.assign(path=pd.Series(texts, dtype="str"))
 
 
 def _answers(

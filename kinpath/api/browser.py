@@ -28,6 +28,8 @@ class Browser(NamedTuple):
     user: str
     password_file: Path | None
     """None for a server of the user's own."""
+    setup: str
+    """Opens Browser with ONLY_RESULTS in its editor."""
     link: str
     """Opens Browser with the drawing's query in its editor. It holds no password."""
     kind: Kind | None
@@ -45,13 +47,14 @@ def browser(
     kind, about = _subject(space, query, kinds)
     address, uri, user, password_file = _entrance(space)
     scheme, _, place = uri.partition("://")
-    arguments = {"dbms": f"{scheme}://{quote(user, safe='')}@{place}"} | (
-        {"db": database.name} if database.name else {}
-    )
-    if about:
-        arguments |= {"cmd": "edit", "arg": favourites.filled(f"{kind}-drawn", {"item": about.id, "user": about.id})}
-    link = f"{at or address}?{urlencode(arguments, quote_via=quote)}"
-    return Browser(at or address, user, password_file, link, kind, about, *_files(space, folder))
+    address, connection = at or address, {"dbms": f"{scheme}://{quote(user, safe='')}@{place}", "db": database.name}
+
+    def link(text: str | None) -> str:
+        arguments = connection | {"cmd": text and "edit", "arg": text}
+        return f"{address}?{urlencode({name: value for name, value in arguments.items() if value}, quote_via=quote)}"
+
+    drawing = favourites.filled(f"{kind}-drawn", {"item": about.id, "user": about.id}) if about else None
+    return Browser(address, user, password_file, link(ONLY_RESULTS), link(drawing), kind, about, *_files(space, folder))
 
 
 def _subject(space: Workspace, query: str | None, kinds: tuple[Kind, ...]) -> tuple[Kind | None, Match | None]:
@@ -87,8 +90,9 @@ def _files(space: Workspace, folder: Path | None) -> tuple[Path, Path]:
     except OSError as error:
         raise InputError(f"{folder} cannot be made: {error.strerror}.") from error
     database, style, saved = space.database, folder / "kinpath.grass", folder / "favourites.zip"
+    state = read_state(database)
     with replacing(style) as draft:
-        draft.write_text(grass(read_captions(database, read_state(database))), "utf-8")
+        draft.write_text(grass(read_captions(database, state), state.item_label), "utf-8")
     first = f"// Set the parameters (edit, then run)\n{favourites.setting(_examples(database))}\n"
     with replacing(saved) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
         for number, (name, text) in enumerate({"parameters": first, **favourites.saved_queries()}.items()):

@@ -3,9 +3,10 @@
 const REASONERS = ["flow", "kgrr", "dkrl"];
 const PLAIN = "#b8c0cc";
 
-function barChart(title, note, bars) {
-  const most = Math.max(...bars.map(({ value, high }) => high ?? value)) || 1;
-  const percent = (value) => `${(100 * value) / most}%`;
+// The longest bar of `scale` fills the track, so charts that share it can be compared.
+function barChart(title, note, bars, scale = bars) {
+  const most = Math.max(...scale.map(({ value, high }) => high ?? value)) || 1;
+  const percent = (value) => `${Math.max(0, (100 * value) / most)}%`;
   const rows = bars.map(({ name, value, text, colour, low, high }) => {
     const fill = element("div", { className: "fill", style: `width: ${percent(value)}; background: ${colour}` });
     const track = element("div", { className: "track" }, fill);
@@ -22,11 +23,12 @@ function barChart(title, note, bars) {
 function showQuality() {
   const rows = index.evaluation.filter((row) => row.value !== null);
   byId("quality-note").textContent = rows.length
-    ? "Known links were hidden and looked for again. A line across a bar is its confidence interval."
+    ? "Known links were hidden and looked for again. A line across a bar is its 95% interval."
     : "Nothing has been measured yet. Run “kinpath evaluate”, then write this report again.";
   const metrics = [...new Set(rows.map((row) => row.metric))];
-  choice(byId("metrics"), metrics.map(tab), (place) => {
-    const tests = Map.groupBy(rows.filter((row) => row.metric === metrics[place]), (row) => `${row.kind}: ${row.protocol}`);
+  choice(byId("metrics"), metrics.map((metric) => tab(metric.replaceAll("_", " "))), (place) => {
+    const shown = rows.filter((row) => row.metric === metrics[place]);
+    const tests = Map.groupBy(shown, (row) => `${row.kind}: ${row.protocol}`);
     byId("charts").replaceChildren(...[...tests].map(([title, own]) => barChart(
       capital(title),
       `${own[0].queries.toLocaleString("en")} queries`,
@@ -36,6 +38,7 @@ function showQuality() {
         text: row.value.toFixed(3),
         colour: REASONERS.includes(row.method) ? index.kindColours[row.kind] : PLAIN,
       })),
+      shown,
     )));
   });
 }

@@ -67,7 +67,7 @@ function showReasons(kind, { item, because, paths }) {
   byId("paths").replaceChildren(...paths.map(({ share, steps }) => {
     const walk = steps.flatMap(({ node, via, reversed }) => [
       ...(via ? [element("span", { className: "quiet" }, reversed ? ` ← ${via} — ` : ` — ${via} → `)] : []),
-      mention(node, 36),
+      mention(node, 40),
     ]);
     const title = "This path's part of all the evidence that reached the answer";
     return element("div", { className: "path" },

@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import Any
 
@@ -52,7 +53,8 @@ def _asset(name: str) -> str:
 
 def _graph_library() -> str:
     """vis-network, with its licence notice, from pyvis's files. Importing pyvis would load IPython."""
-    return distribution("pyvis").locate_file(VIS_NETWORK).read_text("utf-8").partition("//# sourceMappingURL")[0]
+    script = Path(str(distribution("pyvis").locate_file(VIS_NETWORK))).read_text("utf-8")
+    return script.partition("//# sourceMappingURL")[0]
 
 
 def _digest(script: str) -> str:

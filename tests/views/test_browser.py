@@ -6,7 +6,6 @@ import neo4j
 from playwright.sync_api import expect
 
 import kinpath
-from kinpath.api.browser import ONLY_RESULTS
 from kinpath.palette import STANDING_OUT
 
 DROP = """([name, bytes]) => {
@@ -14,6 +13,12 @@ DROP = """([name, bytes]) => {
     dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
     document.querySelector('[data-testid=main]').dispatchEvent(new DragEvent('drop', {dataTransfer, bubbles: true}));
 }"""
+SETTING_SAVED = """async () => {
+    const saved = () => JSON.parse(localStorage['neo4j.settings'] ?? '{}').autoComplete === false;
+    for (let tries = 0; tries < 300 && !saved(); tries++) await new Promise((done) => setTimeout(done, 100));
+    return saved();
+}"""
+"""Browser's content security policy forbids the `eval` in Playwright's own polling."""
 
 
 def test_the_command_says_how_to_get_in_without_the_password(shop, run, example, tmp_path, monkeypatch):
@@ -39,23 +44,23 @@ def test_a_server_of_ones_own_gets_its_usual_address(shop, tmp_path):
 
 
 def test_the_real_browser_draws_the_tree_of_reasons(shop, example, page, tmp_path):
-    found, answers = shop.browser(example["item"], files=tmp_path), shop.substitutes(example["item"])
-    page.goto(found.link)
+    found, answers = (
+        shop.browser(example["item"], kind="complements", files=tmp_path),
+        shop.complements(example["item"]),
+    )
+    page.goto(found.setup)
     page.get_by_test_id("password").fill(found.password_file.read_text().strip())
     page.get_by_test_id("connect").click()
     page.get_by_text("You are connected as user").wait_for()
     for file in (found.style, found.favourites):
         page.evaluate(DROP, [file.name, list(file.read_bytes())])
     editor = page.get_by_test_id("activeEditor")
-    editor.click()
-    page.keyboard.press("Control+a")
-    page.keyboard.insert_text(ONLY_RESULTS)
+    expect(editor).to_contain_text("autoComplete", timeout=60_000)
     page.get_by_test_id("editor-Run").click()
-    page.get_by_test_id("frameCommand").filter(has_text="autoComplete").wait_for()
+    assert page.evaluate(SETTING_SAVED)
 
-    page.wait_for_function("JSON.parse(localStorage['neo4j.settings']).autoComplete === false")
     page.goto(found.link)
-    page.get_by_test_id("frame").first.wait_for()
+    page.get_by_test_id("frameCommand").filter(has_text=":play start").wait_for()  # shown once it has connected
     expect(editor).to_contain_text(example["item"], timeout=60_000)
     page.get_by_test_id("editor-Run").click()
 
