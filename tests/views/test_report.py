@@ -64,10 +64,12 @@ def test_search_an_item_and_see_an_answers_paths(shop, run, example, page, show,
     expect(page.locator(".answer")).to_contain_text(list(answers["item"]))
     page.locator(".answer").nth(3).click()
     answer = answers.iloc[3]
-    expect(page.locator("#because")).to_have_text(re.sub("“[^”]*”", lambda found: found[0][1:-1], answer["because"]))
+    sentence = re.escape(re.sub("[“”]", "", answer["because"])).replace("…", ".*…")  # the page cuts titles its own way
+    expect(page.locator("#because")).to_have_text(re.compile(sentence))
     expect(page.locator(".path")).to_have_count(len(answer["paths"]))
     drawn = page.evaluate("network.body.data.nodes.map((node) => node.label)")
-    assert set(drawn) == {name for path in answer["paths"] for name in path.names()}
+    named = [pair for path in answer["paths"] for pair in zip(path, path.names(), strict=True)]
+    assert set(drawn) == {"a customer" if step.label == "User" else name for step, name in named}
     page.get_by_role("button", name="Catalogue").click()
     expect(page.locator("#counts")).to_contain_text(f"user{shop.status().nodes['User']:,}")
 
