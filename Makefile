@@ -26,7 +26,7 @@ lint: $(READY)
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p kinpath
 
 bench: $(READY)
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(DATA)
 
 stress: $(READY)
 	$(BIN)/pytest -m stress

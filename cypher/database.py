@@ -51,7 +51,7 @@ class Database:
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
         """Run one query that changes nothing."""
         with self.session(default_access_mode=neo4j.READ_ACCESS, fetch_size=-1) as session:
-            return [dict(record.items()) for record in session.run(query, parameters)]
+            return [dict(zip(record.keys(), record, strict=True)) for record in session.run(query, parameters)]
 
     def write(self, query: str, /, **parameters: Any) -> neo4j.SummaryCounters:
         """Run one query in a transaction of its own."""

@@ -110,7 +110,7 @@ class LiveGraph(Neighbourhoods):
         for found, (texts, degrees, *groups) in self._fetch(nodes[short | ~tables["known"][nodes]], columns, cap):
             own = [slot for slot in range(2 * len(self.relations)) if self._ends(slot)[0] == self.labels[found[0]]]
             tables["texts"][found], tables["known"][found] = text_table(texts, self.state.text_width), True
-            tables["degree"][np.ix_(found, own)] = degrees
+            tables["degree"][found[:, None], own] = degrees
             for slot, neighbours in zip((slot for slot in own if slot in listed), groups, strict=True):
                 self._hold(found, slot, neighbours)
                 # Another writer may have removed facts between the count and the list, which must agree.

@@ -28,7 +28,7 @@ def search_titles(database: Database, words: str, limit: int) -> list[Match]:
 
 
 def read_names(database: Database, nodes: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
-    names = {}
+    names: dict[tuple[str, str], str] = {}
     for label in {label for label, _ in nodes}:
         query = f"MATCH (n:{quoted(label)}) WHERE n.id IN $ids RETURN n.id AS id, coalesce(n.title, n.name, '') AS name"
         rows = database.read(query, ids=[id for own, id in nodes if own == label])

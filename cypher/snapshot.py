@@ -123,9 +123,11 @@ def _read_facts(
     values = ["m.id"]
     if weight := weight_of(relation):
         values += [weight, "r.users" if relation == CO_CHOSEN else "r.timestamp" if relation.is_interaction else "null"]
+    each = f"[{', '.join(values)}]" if weight else "m.id"
     query = f"""UNWIND $ids AS id MATCH (n:{quoted(relation.head)} {{id: id}})
-        RETURN collect([(n)-[r:{quoted(relation.type)}]->(m) | {f"[{', '.join(values)}]" if weight else "m.id"}]) AS to"""
-    counts, parts = [], [np.zeros((0, 3))]
+        RETURN collect([(n)-[r:{quoted(relation.type)}]->(m) | {each}]) AS to"""
+    counts: list[int] = []
+    parts = [np.zeros((0, 3))]
     for page in _pages(heads):
         groups = database.read(query, ids=page, liked=state.lowest_liking)[0]["to"]
         counts += map(len, groups)

@@ -63,7 +63,7 @@ def _block(lists: sp.csr_array, by_item: sp.csr_array, group: Ints) -> Ints:
     """The group, then the other items that share most lists with it."""
     near = sp.csr_array(np.ones((1, len(group)), np.float32)) @ by_item[group] @ lists
     outside = ~np.isin(near.indices, group)
-    return np.r_[group, near.indices[outside][_largest(near.data[outside], BLOCK - len(group))]]
+    return np.concatenate([group, near.indices[outside][_largest(near.data[outside], BLOCK - len(group))]])
 
 
 @compiled

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import kinpath
-from kinpath import sample
+from kinpath.api.demo import demo
 from kinpath.cypher.database import quoted
 from kinpath.cypher.snapshot import read_snapshot
 from kinpath.cypher.state import read_state
@@ -89,9 +89,7 @@ def shop(tmp_path_factory):
         return
     for make in _servers(tmp_path_factory):
         with kinpath.connect(make().home.path) as made:
-            made.ingest("tables", sample.shop())
-            made.train()
-            made.infer()
+            demo(made, (), "flow", 0)
             yield made
 
 

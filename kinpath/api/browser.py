@@ -18,9 +18,7 @@ from kinpath.cypher.style import grass
 from kinpath.errors import InputError, StateError
 from kinpath.files import replacing
 from kinpath.schema import ITEM, KINDS, USER, Kind, query_label
-
-ONLY_RESULTS = ":config autoComplete: false"
-"""Otherwise Browser adds every relationship among a result's nodes, and other items' reasons bury this one's."""
+from kinpath.server.settings import ONLY_RESULTS
 
 
 class Browser(NamedTuple):
@@ -28,8 +26,8 @@ class Browser(NamedTuple):
     user: str
     password_file: Path | None
     """None for a server of the user's own."""
-    setup: str
-    """Opens Browser with ONLY_RESULTS in its editor."""
+    setup: str | None
+    """For a server of the user's own: opens Browser with ONLY_RESULTS in its editor."""
     link: str
     """Opens Browser with the drawing's query in its editor. It holds no password."""
     kind: Kind | None
@@ -54,7 +52,8 @@ def browser(
         return f"{address}?{urlencode({name: value for name, value in arguments.items() if value}, quote_via=quote)}"
 
     drawing = favourites.filled(f"{kind}-drawn", {"item": about.id, "user": about.id}) if about else None
-    return Browser(address, user, password_file, link(ONLY_RESULTS), link(drawing), kind, about, *_files(space, folder))
+    setup = None if space.server else link(f":{ONLY_RESULTS}")
+    return Browser(address, user, password_file, setup, link(drawing), kind, about, *_files(space, folder))
 
 
 def _subject(space: Workspace, query: str | None, kinds: tuple[Kind, ...]) -> tuple[Kind | None, Match | None]:

@@ -18,12 +18,9 @@ def embed(space: Workspace, state: State, seed: int, sentence_model: str | None,
     if liked_from is not None:
         state.liked_from = liked_from
     stored = read_snapshot(space.database, state, vectors=False)
-    texts = read_item_texts(space.database, stored.ids[stored.is_item].tolist())
     state.chosen_sentence_model = sentence_model or state.chosen_sentence_model
-    model = state.chosen_sentence_model or sentences.default_model(texts)
-    encoded = sentences.encode(texts, model, space.home.cache, space.device)
-    padded = np.pad(encoded, ((0, len(stored.ids) - len(encoded)), (0, 0)))
-    graph = enrich(replace(stored, texts=padded), seed, space.device)
+    graph, model = with_texts(space, state, stored)
+    graph = enrich(graph, seed, space.device)
 
     state.vectors, state.text_width = "", 0
     with space.changing(state, "embed"):
@@ -31,10 +28,18 @@ def embed(space: Workspace, state: State, seed: int, sentence_model: str | None,
         vectors.write_vectors(space.database, graph, np.arange(len(graph.ids)))
         vectors.write_translations(space.database, graph)
         vectors.write_derived(space.database, stored, graph)
-        state.vector_width, state.text_width = graph.translations.shape[1], encoded.shape[1]
+        state.vector_width, state.text_width = graph.translations.shape[1], graph.texts.shape[1]
         vectors.create_vector_index(space.database, state.vector_width)
         state.vectors, state.vectors_from, state.sentence_model = new_token(), state.facts, model
     return graph
+
+
+def with_texts(space: Workspace, state: State, graph: Snapshot) -> tuple[Snapshot, str]:
+    """The graph with the vectors of its items' texts as they are now, and the sentence model that made them."""
+    texts = read_item_texts(space.database, graph.ids[graph.is_item].tolist())
+    model = state.chosen_sentence_model or sentences.default_model(texts)
+    encoded = sentences.encode(texts, model, space.home.cache, space.device)
+    return replace(graph, texts=np.pad(encoded, ((0, len(graph.ids) - len(encoded)), (0, 0)))), model
 
 
 def catch_up(space: Workspace, state: State) -> int:

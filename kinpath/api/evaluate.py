@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from kinpath.api.workspace import Workspace, require_facts
-from kinpath.cypher.snapshot import read_item_texts, read_snapshot
+from kinpath.cypher.snapshot import read_snapshot
 from kinpath.cypher.state import State, read_state
 from kinpath.errors import InputError, StateError
 from kinpath.files import replacing
@@ -76,7 +74,7 @@ def as_records(results: pd.DataFrame) -> list[dict[str, Any]]:
 
 def read_catalogue(space: Workspace) -> tuple[State, Snapshot]:
     """The facts with their text vectors, which are encoded here if `embed` has not stored them for these facts."""
-    from kinpath.embeddings import sentences
+    from kinpath.api.embed import with_texts
 
     state = read_state(space.database)
     require_facts(state)
@@ -84,10 +82,7 @@ def read_catalogue(space: Workspace) -> tuple[State, Snapshot]:
         raise StateError("An ingest is running or was cut short. Let it end, or run the same `kinpath ingest` again.")
     graph = read_snapshot(space.database, state, vectors=False)
     if not state.vectors or state.vectors_from != state.facts:
-        texts = read_item_texts(space.database, graph.ids[graph.is_item].tolist())
-        model = state.chosen_sentence_model or sentences.default_model(texts)
-        encoded = sentences.encode(texts, model, space.home.cache, space.device)
-        graph = replace(graph, texts=np.pad(encoded, ((0, len(graph.ids) - len(encoded)), (0, 0))))
+        graph, _ = with_texts(space, state, graph)
     now = read_state(space.database)
     if now.unfinished == "ingest" or (now.facts, now.vectors) != (state.facts, state.vectors):
         raise StateError("Another kinpath command changed the graph while it was read. Try again when it has finished.")

@@ -16,7 +16,8 @@ def frame(names: tuple[str, ...], rows: Sequence[tuple[Any, ...]]) -> pd.DataFra
     columns = dict(zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True))
     if "paths" in columns:
         columns["path"] = tuple(paths[0] if paths else None for paths in columns["paths"])
-    blocks, plain = [], []
+    blocks: list[tuple[Any, Any]] = []
+    plain = []
     for place, (name, values) in enumerate(columns.items()):
         if name in TYPES:
             blocks.append((np.array([values], float if None in values else TYPES[name]), np.array([place])))

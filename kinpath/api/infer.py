@@ -104,7 +104,7 @@ def _fingerprints(graph: Snapshot, salt: str) -> Ints:
     """For each node, a number that changes with its text, with its own facts and with `salt`."""
     ids, facts = pd.util.hash_array(graph.ids + salt, categorize=False), graph.facts
     own = facts[graph.among(*(relation for relation in graph.relations if not relation.is_derived))]
-    marks = ids.copy()
+    marks: Ints = ids.copy()
     np.add.at(marks, own.head, pd.util.hash_array(ids[own.tail] + (2 * own.relation + own.weight).astype(np.uint64)))
     words = graph.texts[: graph.item_count, : graph.texts.shape[1] // 8 * 8].copy().view(np.uint64)
     marks[: graph.item_count] += words.sum(1, dtype=np.uint64)

@@ -1,22 +1,44 @@
 """The `ingest` stage. Once there are vectors, new items get theirs too, so that they can be asked about at once."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kinpath.api.workspace import Workspace
-from kinpath.cypher.state import read_state
+from kinpath.cypher.state import read_state, save_state, sole_writer
+from kinpath.errors import StateError
 from kinpath.ingest import Report, ingest
+from kinpath.schema import ITEM
+
+TRIAL_ITEMS = 20
+"""So many items may be added to the sample shop to try things out. More are a catalogue of the user's own."""
 
 
-def load(space: Workspace, source: str, paths: Sequence[Any], options: dict[str, Any]) -> Report:
+def load(
+    space: Workspace, source: str, paths: Sequence[Any], options: dict[str, Any], is_sample: bool = False
+) -> Report:
     given = paths[0] if len(paths) == 1 and isinstance(paths[0], Mapping) else [Path(path) for path in paths]
-    dry_run = options.get("dry_run")
-    database = None if dry_run and not options.get("replace") else space.database
-    report = ingest(database, source, given, scratch=space.home.scratch, **options)
-    if database and not dry_run and (state := read_state(database)).vectors and state.vectors_from != state.facts:
+    run = partial(ingest, source=source, paths=given, scratch=space.home.scratch, **options)
+    if options.get("dry_run"):
+        return run(space.database if options.get("replace") else None)
+    onto_sample = read_state(space.database).synthetic and not is_sample
+    if onto_sample and not options.get("replace") and run(None, dry_run=True).nodes.get(ITEM, 0) > TRIAL_ITEMS:
+        raise StateError(
+            "This graph holds the synthetic sample. Swap it with `ingest --replace`, or choose another --home."
+        )
+    report = run(space.database)
+    if onto_sample and options.get("replace"):
+        mark_synthetic(space, False)
+    if (state := read_state(space.database)).vectors and state.vectors_from != state.facts:
         from kinpath.api.embed import catch_up
 
         with space.writing() as state:
             catch_up(space, state)
     return report
+
+
+def mark_synthetic(space: Workspace, synthetic: bool) -> None:
+    with sole_writer(space.database) as state:
+        state.synthetic = synthetic
+        save_state(space.database, state)

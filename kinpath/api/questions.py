@@ -71,12 +71,10 @@ class Questions:
             answers = self._live(state).ask(kind, query, TOP if top is None else top, filter)
         else:
             start, namer = Step(label, query), partial(lookup.read_names, database)
-            answers = [
-                Answer(
-                    kind, query, *row[:5], not row[7].startswith(state.run), row[5], Path.unpack(start, row[6], namer)
-                )
-                for row in rows[:top]
-            ]
+            answers = []
+            for rank, item, name, score, basis, because, packed, run, _ in rows[:top]:
+                stale, paths = not run.startswith(state.run), Path.unpack(start, packed, namer)
+                answers.append(Answer(kind, query, rank, item, name, score, basis, stale, because, paths))
         return Listing([about], (self._observed(state, kind, about, filter) if observed else []) + answers)
 
     def substitutes(

@@ -90,8 +90,9 @@ def report(app: App, file: Path, customers: bool) -> None:
 def _print(found: "Browser") -> None:
     password = f"the password in {found.password_file}" if found.password_file else "your password"
     say(f"Neo4j Browser is at {found.address}\nSign in as {found.user}, with {password}\n")
-    say(f"The first time, open this link and press Run, so that it draws only what a query returns:\n{found.setup}")
-    say(f"Then drop these files on its window, for colours and saved queries:\n  {found.style}\n  {found.favourites}\n")
+    if found.setup:
+        say(f"The first time, open this link and press Run, so that it draws only what a query returns:\n{found.setup}")
+    say(f"For colours and saved queries, drop these files on its window:\n  {found.style}\n  {found.favourites}\n")
     if found.about:
         say(f"To draw the {found.kind} for {found.about.title or found.about.id}, open this link and press Run:")
         say(found.link)

@@ -9,6 +9,8 @@ from kinpath.server.release import Release
 
 HEAP = "server.memory.heap.max_size"
 DATABASE = "initial.dbms.default_database"
+ONLY_RESULTS = "config autoComplete: false"
+"""Otherwise Browser adds every relationship among a result's nodes, and other items' reasons bury this one's."""
 
 
 def settings(layout: Layout, release: Release, bolt: int, http: int) -> dict[str, str]:
@@ -28,6 +30,7 @@ def settings(layout: Layout, release: Release, bolt: int, http: int) -> dict[str
         "dbms.security.auth_enabled": "true",
         "dbms.usage_report.enabled": "false",
         "client.allow_telemetry": "false",
+        "browser.post_connect_cmd": ONLY_RESULTS,
         "server.bolt.telemetry.enabled": "false",
         "server.directories.import": layout.imports.name,
         HEAP: f"{min(share, 1536)}m",

@@ -89,7 +89,7 @@ def heaviest(
 def edges_into(
     wanted_bounds: Ints, wanted: Ints, bounds: Ints, start: Ints, size: Ints, to: Ints, weight: Floats, nodes: int
 ) -> tuple[Ints, Ints, Floats]:
-    """The edges of each move that end at one of its query's wanted nodes, as (bounds by move, row of wanted, weight)."""
+    """Each move's edges that end at one of its query's wanted nodes, as (bounds by move, row of wanted, weight)."""
     room = size.sum() + 1
     ends, rows, weights = np.zeros(len(start) + 1, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
     row_of, made = np.zeros(nodes, np.int32), np.uint64(0)

@@ -30,9 +30,8 @@ def trace(walk: Walk, rows: Ints) -> Paths:
         found.append(_extend(best, hop, number, walk.inflows[-1][number], rows, walk.shortlist.node, PATHS))
         if number + 1 < HOPS:
             frontier, inflow = walk.hops[number + 1].frontier.node, walk.inflows[number + 1][number]
-            best = Paths(
-                *(part[:, 0] for part in _extend(best, hop, number, inflow, np.arange(len(frontier)), frontier, 1))
-            )
+            longer = _extend(best, hop, number, inflow, np.arange(len(frontier)), frontier, 1)
+            best = Paths(longer.nodes[:, 0], longer.slots[:, 0], longer.flow[:, 0])
     nodes, slots, flow = (np.concatenate(parts, 1) for parts in zip(*found, strict=True))
     top = np.arange(len(rows))[:, None], np.argsort(-flow, 1, kind="stable")[:, :PATHS]
     return Paths(nodes[top], slots[top], np.minimum(flow[top] / as_array(walk.mass)[rows, None], 1))

@@ -29,9 +29,10 @@ def train(
     network: Network, graph: Snapshot, tables: Tables, config: Config, for_users: bool, rng: np.random.Generator
 ) -> Iterator[int]:
     """Yields the steps done since it last did. When it ends, the network has its best weights."""
+    protocols: tuple[Protocol, ...] = ("user",) if for_users else LINK_ROUND
+    steps, practice = step_limit(graph, config, for_users), {}
     kept_apart = rng.random(len(graph.ids)) < min(VALIDATION_SHARE, 2 * VALIDATION_QUERIES / graph.item_count)
-    protocols, practice, validation = ("user",) if for_users else LINK_ROUND, {}, []
-    steps = step_limit(graph, config, for_users)
+    validation: list[Batch] = []
     for protocol in dict.fromkeys(protocols):
         wanted = steps * config.batch * protocols.count(protocol) / len(protocols)
         batches: list[Batch] = []
@@ -39,11 +40,11 @@ def train(
             episode = Episode(graph, tables, config, protocol, rng)
             if queries := episode.queries(~kept_apart):
                 batches.append((episode, queries))
-            if sum(map(_size, validation)) < VALIDATION_QUERIES * (len(practice) + 1):
+            if _size(validation) < VALIDATION_QUERIES * (len(practice) + 1):
                 apart = {kind: rng.permutation(asked) for kind, asked in episode.queries(kept_apart).items()}
                 validation += [(episode, {k: a[: VALIDATION_QUERIES // len(apart)]}) for k, a in apart.items()]
             yield 0
-            if sum(map(_size, batches)) >= wanted:
+            if _size(batches) >= wanted:
                 break
         practice[protocol] = cycle(batches)
 
@@ -57,7 +58,7 @@ def train(
             episode, queries = batch
             drawn = {kind: rng.choice(asked, config.batch // len(queries)) for kind, asked in queries.items()}
             walk, right, _ = episode.walk(network, drawn)
-            # Rank the targets first, and send mass to them so that they are shortlisted and their paths are the heavy ones.
+            # Rank the targets first, and send them mass, so that they are shortlisted and their paths are heavy.
             merit = walk.scores().log_softmax(1) + config.mass_loss * walk.log_mass()
             optimizer.zero_grad()
             (-(right * merit).sum(1) / right.sum(1).clamp(min=1)).mean().backward()
@@ -83,8 +84,8 @@ def step_limit(graph: Snapshot, config: Config, for_users: bool) -> int:
     return min(config.steps, max(FEWEST_STEPS, PASSES * queries // config.batch))
 
 
-def _size(batch: Batch) -> int:
-    return sum(map(len, batch[1].values()))
+def _size(batches: list[Batch]) -> int:
+    return sum(len(asked) for _, queries in batches for asked in queries.values())
 
 
 @torch.no_grad()

@@ -41,8 +41,8 @@ class Hop:
 
     def merge(self, wanted: Lists, nodes: int) -> tuple[Tensor, Sparse]:
         """What arrives at these nodes, (wanted, 1 + channels), and by which moves."""
-        edges = self.bounds, self.start, self.size, self.adjacency.to, self.adjacency.weight
-        by_move = Sparse(*kernels.edges_into(*wanted, *edges, nodes))
+        to, weight = self.adjacency.to, self.adjacency.weight
+        by_move = Sparse(*kernels.edges_into(*wanted, self.bounds, self.start, self.size, to, weight, nodes))
         by_node = Sparse(*kernels.transposed(*by_move, len(wanted.node)))
         return Merge.apply(by_node, by_move, self.message), by_node
 

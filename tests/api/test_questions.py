@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kinpath import InputError
+from kinpath import InputError, StateError
 
 USER = "U0001"
 
@@ -110,6 +110,11 @@ def test_why_gives_the_rank_or_the_reason(shop, command, tables, item):
     assert verdict(min(linked(tables, item, "also_viewed"))).status == "already linked"
     assert "%" in command(shop, "why", item, listed.item[0]).stdout
     assert shop.why(USER, shop.recommend(USER).item[0])["rank"].tolist() == [1]
+
+
+def test_a_real_catalogue_does_not_mix_with_the_sample(shop, tables):
+    with pytest.raises(StateError, match="synthetic sample"):
+        shop.ingest("tables", {"items": tables["items"].assign(item_id=lambda items: "own-" + items.item_id)})
 
 
 def test_status_and_cypher(shop, command):

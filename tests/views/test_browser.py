@@ -48,19 +48,14 @@ def test_the_real_browser_draws_the_tree_of_reasons(shop, example, page, tmp_pat
         shop.browser(example["item"], kind="complements", files=tmp_path),
         shop.complements(example["item"]),
     )
-    page.goto(found.setup)
+    page.goto(found.link)
     page.get_by_test_id("password").fill(found.password_file.read_text().strip())
     page.get_by_test_id("connect").click()
     page.get_by_text("You are connected as user").wait_for()
     for file in (found.style, found.favourites):
         page.evaluate(DROP, [file.name, list(file.read_bytes())])
     editor = page.get_by_test_id("activeEditor")
-    expect(editor).to_contain_text("autoComplete", timeout=60_000)
-    page.get_by_test_id("editor-Run").click()
     assert page.evaluate(SETTING_SAVED)
-
-    page.goto(found.link)
-    page.get_by_test_id("frameCommand").filter(has_text=":play start").wait_for()  # shown once it has connected
     expect(editor).to_contain_text(example["item"], timeout=60_000)
     page.get_by_test_id("editor-Run").click()
 
