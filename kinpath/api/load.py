@@ -21,13 +21,13 @@ def load(
     given = paths[0] if len(paths) == 1 and isinstance(paths[0], Mapping) else [Path(path) for path in paths]
     run = partial(ingest, source=source, paths=given, scratch=space.home.scratch, **options)
     if options.get("dry_run"):
-        return run(space.database if options.get("replace") else None)
+        return run(database=space.database if options.get("replace") else None)
     onto_sample = read_state(space.database).synthetic and not is_sample
-    if onto_sample and not options.get("replace") and run(None, dry_run=True).nodes.get(ITEM, 0) > TRIAL_ITEMS:
+    if onto_sample and not options.get("replace") and run(database=None, dry_run=True).nodes.get(ITEM, 0) > TRIAL_ITEMS:
         raise StateError(
             "This graph holds the synthetic sample. Swap it with `ingest --replace`, or choose another --home."
         )
-    report = run(space.database)
+    report = run(database=space.database)
     if onto_sample and options.get("replace"):
         mark_synthetic(space, False)
     if (state := read_state(space.database)).vectors and state.vectors_from != state.facts:

@@ -30,7 +30,8 @@ def train(
 ) -> Iterator[int]:
     """Yields the steps done since it last did. When it ends, the network has its best weights."""
     protocols: tuple[Protocol, ...] = ("user",) if for_users else LINK_ROUND
-    steps, practice = step_limit(graph, config, for_users), {}
+    steps = step_limit(graph, config, for_users)
+    practice: dict[Protocol, Iterator[Batch]] = {}
     kept_apart = rng.random(len(graph.ids)) < min(VALIDATION_SHARE, 2 * VALIDATION_QUERIES / graph.item_count)
     validation: list[Batch] = []
     for protocol in dict.fromkeys(protocols):
