@@ -18,6 +18,8 @@ from kinpath.reasoning.flow.network import Network
 
 TRACE = 1e-9
 """Added to a mass before its logarithm is taken."""
+MASS, SHARED = 0.4, 4.0
+"""What an untrained walk's log-mass and shared attributes count for, beside the likeness of text."""
 LEAST_SHARE = 1e-4
 """Every open relation gets this much more than the policy gives it, so that no reachable item is lost."""
 
@@ -84,12 +86,13 @@ class Walk:
         self.empty = self.tensor(self.rows == len(owner))
 
     def scores(self, trained: bool = True) -> Tensor:
-        """(queries, longest list). With nothing to learn from, an item's merit is its mass and its text."""
+        """(queries, longest list). With nothing to learn from, an item's merit is its mass, its text and
+        the attributes that it shares with the query."""
         if trained:
             seen = torch.cat([*self._seen, self.tensor(self.affinity.of_candidates(self.shortlist))], 1)
             score = self.network.score(self.padded(seen), self._asked, self.empty) + 0.3 * self.log_mass()
         else:
-            score = self.log_mass() + self.padded(self._seen[1][:, 0])
+            score = MASS * self.log_mass() + self.padded(self._seen[1][:, 0] + SHARED * self._shared_attributes())
         return score.masked_fill(self.empty, -1e4)
 
     def log_mass(self) -> Tensor:
@@ -104,6 +107,14 @@ class Walk:
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, device=self.network.carry.device)
+
+    def _shared_attributes(self) -> Tensor:
+        """(shortlisted,): the Adamic-Adar sum, in which a rare attribute counts for more, but several for more still."""
+        hop = self.hops[1]
+        is_attribute = np.repeat([relation.is_attribute for relation in self.graph.relations], 2)[hop.slot]
+        degree = hop.adjacency.degree[hop.frontier.node[hop.at], hop.slot]
+        worth = is_attribute * (hop.slot % 2) / np.log(degree + 1)
+        return self.inflows[-1][1].times(self.tensor(worth[:, None]).float())[:, 0].log1p()
 
     def _degrees(self, nodes: Ints, cap: int) -> Tensor:
         degree = self.graph.reach(nodes, cap).degree.take(nodes, 0) * self.open_slots

@@ -60,6 +60,16 @@ def test_with_no_examples_substitutes_come_from_content_and_shares_are_exact():
     assert answers.slots[0, 0, 0] == graph.slot(SERIES)
 
 
+def test_from_content_several_shared_attributes_beat_one_rare_one():
+    common = {Relation(f"HAS_{n}", ITEM, f"Common{n}"): ([0, 1, *range(3 + 9 * n, 12 + 9 * n)], 0, 1) for n in range(4)}
+    counts = {ITEM: 39, "Series": 1} | {f"Common{n}": 1 for n in range(4)}
+    graph = snapshot(common | {SERIES: ([0, 2], 0, 1)}, counts)
+    assert Flow.train(graph, 0, CPU).answer(graph, Question("substitutes", np.array([0]), top=2)).item.tolist() == [
+        1,
+        2,
+    ]
+
+
 def test_users_with_one_interaction_each_get_recommendations():
     graph = snapshot({BRAND: ([0, 1], [0, 0], 1), BOUGHT: ([0, 1], [0, 2], 1)}, {ITEM: 3, "Brand": 1, USER: 2})
     answers = Flow.train(graph, 0, CPU).answer(graph, Question("recommendations", graph.nodes(USER)))
