@@ -1,6 +1,7 @@
 # Every target sets up what it needs, given python3 (3.11 or newer) and make.
 PYTHON ?= python3
 DATA ?=
+BENCH ?=
 
 BIN := .venv/bin
 READY := .venv/.installed
@@ -25,8 +26,8 @@ lint: $(READY)
 	ln -s $(addprefix ../../../,$(wildcard kinpath/*) $(DOMAINS)) build/types/kinpath/
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p kinpath
 
-bench: $(READY)
-	$(BIN)/python -m benchmarks $(DATA)
+bench: build/peers/.installed
+	$(BIN)/python -m benchmarks $(DATA) $(BENCH)
 
 stress: $(READY)
 	$(BIN)/pytest -m stress
@@ -42,9 +43,15 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 # uv installs torch several times faster than pip does, but it does not read pip's settings.
+INSTALL = index=$${PIP_INDEX_URL:-$$($(BIN)/python -m pip config get global.index-url 2>/dev/null)}; \
+	[ -z "$$index" ] || export UV_DEFAULT_INDEX="$${UV_DEFAULT_INDEX:-$$index}"; $(BIN)/uv pip install
+
 $(READY): pyproject.toml | $(BIN)/python
 	[ -x $(BIN)/uv ] || { $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet --disable-pip-version-check uv; }
-	@index=$${PIP_INDEX_URL:-$$($(BIN)/python -m pip config get global.index-url 2>/dev/null)}; \
-	[ -z "$$index" ] || export UV_DEFAULT_INDEX="$${UV_DEFAULT_INDEX:-$$index}"; \
-	$(BIN)/uv pip install --python $(BIN)/python --editable '.[dev]'
+	@$(INSTALL) --python $(BIN)/python --editable '.[dev]'
+	touch $@
+
+build/peers/.installed: benchmarks/peers/requirements.txt | $(READY)
+	$(BIN)/uv venv --clear --python $(BIN)/python build/peers
+	@$(INSTALL) --python build/peers/bin/python --requirements $<
 	touch $@

@@ -6,26 +6,26 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
 
+from benchmarks.timing import Row
 from kinpath.home import Home
 from kinpath.ingest import detect_source
 from kinpath.server import Server
 
 
-def stage_costs(home: Path, folder: Path) -> Iterator[dict[str, Any]]:
+def stage_costs(home: Path, folder: Path) -> Iterator[Row]:
     stages = [
-        ["db", "start"],
         ["ingest", detect_source([folder]), folder],
         ["embed"],
         ["train"],
         ["infer"],
         ["export", home / "answers.csv"],
     ]
+    run(home, "db", "start")
     for words in stages:
-        yield {"stage": words[0], **run(home, *words)}
+        yield {"work": words[0], **run(home, *words)}
 
 
 def run(home: Path, *words: object) -> dict[str, float]:

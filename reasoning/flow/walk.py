@@ -109,7 +109,7 @@ class Walk:
         return torch.as_tensor(values, device=self.network.carry.device)
 
     def _shared_attributes(self) -> Tensor:
-        """(shortlisted,): the Adamic-Adar sum, in which a rare attribute counts for more, but several for more still."""
+        """(shortlisted,): the Adamic-Adar sum, in which a rare attribute counts for more than a common one."""
         hop = self.hops[1]
         is_attribute = np.repeat([relation.is_attribute for relation in self.graph.relations], 2)[hop.slot]
         degree = hop.adjacency.degree[hop.frontier.node[hop.at], hop.slot]
