@@ -16,7 +16,7 @@ from benchmarks.answering import answering_speed
 from benchmarks.embedding import sentence_speed, transe_speed
 from benchmarks.ingest import ingest_speed
 from benchmarks.loader import loader_memory
-from benchmarks.reading import reading_speed
+from benchmarks.reading import reading_speed, snapshot_speed
 from benchmarks.stages import run, stage_costs
 from benchmarks.timing import Row
 from benchmarks.update import update_speed
@@ -27,7 +27,7 @@ from kinpath.cypher.snapshot import read_item_texts, read_snapshot
 from kinpath.cypher.state import read_state
 
 SIZES = 1200, 12_000, 120_000
-AFTER_STAGES = "reading", "answering", "sentences", "update", "writing"
+AFTER_STAGES = "reading", "snapshot", "answering", "sentences", "update", "writing"
 PARTS = "stages", *AFTER_STAGES, "ingest", "transe", "loader"
 
 
@@ -44,6 +44,7 @@ def on_catalogue(folder: Path, home: Path, parts: Collection[str]) -> Iterator[R
         yield {"items": graph.item_count, "nodes": len(graph.ids), "facts": len(graph.facts), "disk_gb": _gb(home)}
         works = (
             lambda: reading_speed(catalogue, graph),
+            lambda: snapshot_speed(catalogue, graph),
             lambda: answering_speed(graph, reasoner, whole_job),
             lambda: sentence_speed(read_item_texts(database, graph.ids[graph.is_item].tolist())),
             lambda: update_speed(home, graph, whole_job),

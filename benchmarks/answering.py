@@ -17,8 +17,8 @@ from kinpath.api.infer import QUERIES, answer_lists
 from kinpath.graph import Snapshot
 from kinpath.reasoning import reasoner_class
 from kinpath.reasoning.interface import Question, Reasoner
-from kinpath.reasoning.threads import in_order
 from kinpath.schema import USER, stated_by
+from kinpath.threads import in_order
 
 PEERS_PYTHON = Path("build/peers/bin/python").absolute()
 PEER_USERS, OWN_USERS = 1024, 8192

@@ -33,8 +33,8 @@ from kinpath.evaluation.trial import NotApplicable, Trial
 from kinpath.graph import Snapshot
 from kinpath.holdout import PROTOCOLS, Protocol
 from kinpath.progress import remark
-from kinpath.reasoning.threads import workers
 from kinpath.schema import Relation, stated_by
+from kinpath.threads import workers
 
 TOP = 10
 RANKING = ["ndcg", "recall", "precision", "hit_rate"]

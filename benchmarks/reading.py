@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -38,20 +39,25 @@ def reading_speed(catalogue: Kinpath, graph: Snapshot) -> Iterator[Row]:
     def python(*words: object) -> object:
         return subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
 
-    def row_by_row(_: object) -> None:
-        with database.session() as session:
-            for relation in graph.relations:
-                for _ in session.run(f"MATCH (a)-[:{quoted(relation.type)}]->(b) RETURN a.id, b.id"):
-                    pass
-
     yield _in_turns("stored answer, Python", ask, BARE, bare, items, 1000)
     yield _in_turns("tree of reasons, saved Cypher", lambda id: cypher(drawn, id), BARE, bare, items[:1000], 500)
     words = "-m", "kinpath", "--home", catalogue.space.home.path, kind
     commands = lambda id: python(*words, id), "import neo4j", lambda _: python("-c", "import neo4j")
     yield _in_turns("stored answer, command line", *commands, items[:11], 1)
     yield _in_turns("live walk, Python", lambda id: ask(id, live=True), BARE, bare, items[:130] + hubs, 40)
-    reads = lambda _: read_snapshot(database, state, vectors=False), "one row for each fact", row_by_row
-    yield _in_turns("snapshot", *reads, [None], 0)
+
+
+def snapshot_speed(catalogue: Kinpath, graph: Snapshot) -> Iterator[Row]:
+    """The peer reads only the two ids of each fact, and keeps nothing."""
+    database = catalogue.space.database
+
+    def row_by_row() -> None:
+        with database.session() as session:
+            for relation in graph.relations:
+                deque(session.run(f"MATCH (a)-[:{quoted(relation.type)}]->(b) RETURN a.id, b.id"), 0)
+
+    ours = seconds(lambda: read_snapshot(database, read_state(database), vectors=False))
+    yield compared("reading the snapshot", ours, "one row for each fact", seconds(row_by_row))
 
 
 def _in_turns(

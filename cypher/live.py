@@ -1,6 +1,7 @@
 """Neo4j itself as a source of neighbours, read as a walk goes. It sees facts written a moment ago."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -15,6 +16,7 @@ from kinpath.schema import DERIVED, ITEM, USER, Relation
 
 ORDER = "coalesce(m.popularity, 0) DESC, m.id"
 UNCAPPED = 2**31 - 1
+PAGE, AT_ONCE = 24, 4
 
 
 class LiveGraph(Neighbourhoods):
@@ -123,7 +125,7 @@ class LiveGraph(Neighbourhoods):
         ids = [neighbour for group in groups for neighbour in group]
         weights: Any = np.ones(len(ids))
         if ids and weight_of(self.relations[slot // 2]):
-            ids, weights = zip(*ids, strict=True)  # type: ignore[assignment]
+            ids, weights = [id for id, _ in ids], [weight for _, weight in ids]
         to, sizes = self.find(self._ends(slot)[1], ids), np.array(list(map(len, groups)))
         self._tables["start"][nodes, slot] = len(self._to) + np.cumsum(sizes) - sizes
         self._tables["held"][nodes, slot] = sizes
@@ -134,15 +136,25 @@ class LiveGraph(Neighbourhoods):
         return (tail, head) if slot % 2 else (head, tail)
 
     def _fetch(self, nodes: Ints, columns: Any, cap: int = 0) -> Iterator[tuple[Ints, list[Any]]]:
-        """For each label among the nodes, those that exist and the columns of their values, by one indexed query."""
-        nodes = np.unique(nodes)
-        for label in dict.fromkeys(self.labels[nodes]):
+        """Page by page, those of the nodes that exist and the columns of their values. A page has one label.
+
+        Neo4j runs a query on one core, so pages that list neighbours are short, and are asked for side by side.
+        """
+
+        def read(label: str, ids: list[str]) -> tuple[str, list[Any]]:
             query = f"""UNWIND $ids AS id MATCH (n:{quoted(label)} {{id: id}})
                 RETURN collect([id, {", ".join(columns(label))}]) AS rows"""
-            ids = self.ids[nodes[self.labels[nodes] == label]].tolist()
-            if rows := self.database.read(query, ids=ids, cap=cap, liked=self.state.lowest_liking)[0]["rows"]:
-                found, *values = zip(*rows, strict=True)
-                yield self.find(label, found), values
+            return label, self.database.read(query, ids=ids, cap=cap, liked=self.state.lowest_liking)[0]["rows"]
+
+        nodes, pages, size = np.unique(nodes), [], PAGE if cap else UNCAPPED
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            for label in dict.fromkeys(self.labels[nodes]):
+                ids = self.ids[nodes[self.labels[nodes] == label]].tolist()
+                pages += [pool.submit(read, label, ids[first : first + size]) for first in range(0, len(ids), size)]
+            for label, rows in map(Future.result, pages):
+                if rows:
+                    found, *values = zip(*rows, strict=True)
+                    yield self.find(label, found), values
 
 
 def _pattern(relation: Relation, back: int, variable: str, end: str) -> str:

@@ -9,13 +9,15 @@ import torch
 from kinpath.arrays import Floats, Ints
 from kinpath.errors import KinpathError
 from kinpath.progress import stage
+from kinpath.threads import in_order
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read once, on import
 
 from sentence_transformers import SentenceTransformer
 from transformers.utils import logging
 
-TOKENS = 128
+TOKENS = 512
+"""The most that is read of a text, if the model itself takes more."""
 CHARACTERS = 16 * TOKENS
 """More than TOKENS tokens ever span in real text, so the tokeniser need not read the rest."""
 CHUNK = 8192
@@ -37,12 +39,19 @@ class Encoder:
         """Unit vectors (texts, width)."""
         texts = [text[:CHARACTERS].encode(errors="replace").decode() for text in texts]
         vectors = np.empty((len(texts), self.width), np.float32)
+
+        def encode(rows: Ints) -> int:
+            vectors[rows] = self.model.encode(
+                [texts[row] for row in rows], batch_size=len(rows), show_progress_bar=False
+            )
+            return len(rows)
+
         with stage("Encoding text", len(texts)) as advance:
-            for first in range(0, len(texts), CHUNK):
-                for rows in self._batches(texts[first : first + CHUNK]):
-                    batch = [texts[first + row] for row in rows]
-                    vectors[first + rows] = self.model.encode(batch, batch_size=len(batch), show_progress_bar=False)
-                    advance(len(batch))
+            batches = (
+                at + rows for at in range(0, len(texts), CHUNK) for rows in self._batches(texts[at : at + CHUNK])
+            )
+            for done in in_order(encode, batches):
+                advance(done)
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)  # type: ignore[no-any-return]
 
     def _batches(self, texts: list[str]) -> Iterator[Ints]:

@@ -70,7 +70,7 @@ class Reasoner(ABC):
     from_content: tuple[Kind, ...] = ()
     """Those of its kinds that it answers from text and attributes alone, having had no links to learn from."""
     uses_vectors: bool = True
-    """Whether answering reads the fused vectors."""
+    """Whether it reads the fused vectors. On the class: whether it does with its default options."""
 
     @classmethod
     @abstractmethod

@@ -23,7 +23,7 @@ columns = {
 columns |= {f"{of}emb": [f"{of}_embedding_id", f"{of}_embedding"] for of in ("user", "entity", "relation")}
 patterns = [[[None, "user"], [CHOSE, "entity"], [via, "entity"], [via, "entity"]] for via in (CHOSE, *job["relations"])]
 settings = {"data_path": str(folder), "load_col": columns, "path_constraint": patterns, "epochs": 1, "use_gpu": False}
-settings["eval_args"] = {"split": {"RS": [0.98, 0.01, 0.01]}, "group_by": "none", "order": "RO", "mode": "full"}
+settings["eval_args"] = {"split": {"RS": [0.98, 0.01, 0.01]}, "group_by": "user", "order": "RO", "mode": "full"}
 config = Config(model="PGPR", dataset="graph", config_dict=settings)
 init_seed(0, True)
 training, _, _ = data_preparation(config, create_dataset(config))

@@ -13,7 +13,7 @@ from kinpath.errors import InputError, ServerError
 from kinpath.graph import Snapshot
 from kinpath.reasoning import reasoner_class
 from kinpath.reasoning.interface import Question, Reasoner
-from kinpath.reasoning.threads import pipelined
+from kinpath.threads import pipelined
 
 Work = Callable[[Reasoner, Snapshot, Question], Lists]
 _opened: dict[str, tuple[Reasoner, Snapshot]] = {}

@@ -19,8 +19,8 @@ from kinpath.errors import InputError, StateError
 from kinpath.graph import Snapshot
 from kinpath.progress import remark, stage
 from kinpath.reasoning.interface import Question, Reasoner
-from kinpath.reasoning.threads import in_order
 from kinpath.schema import KINDS, Kind, query_label
+from kinpath.threads import in_order
 
 QUERIES = 512
 """How many queries' answers one transaction replaces."""

@@ -17,7 +17,7 @@ def train(
     with space.writing() as state:
         same_settings = sentence_model in (None, state.sentence_model) and liked_from in (None, state.lowest_liking)
         if state.vectors and state.vectors_from == state.facts and same_settings:
-            graph = read_snapshot(space.database, state)
+            graph = read_snapshot(space.database, state, vectors=reasoner.uses_vectors)
         else:
             graph = embed(space, state, seed, sentence_model, liked_from)
         trained, previous = reasoner.train(graph, seed, space.device), state.model

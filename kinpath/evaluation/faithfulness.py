@@ -9,7 +9,7 @@ from kinpath.evaluation.surgery import Route, Surgery
 from kinpath.graph import Snapshot
 from kinpath.progress import stage
 from kinpath.reasoning.interface import Answers, Question, Reasoner
-from kinpath.reasoning.threads import workers
+from kinpath.threads import workers
 
 SAMPLE = 100
 DEPTH = 100

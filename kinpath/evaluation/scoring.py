@@ -13,8 +13,8 @@ from kinpath.evaluation.trial import Trial
 from kinpath.graph import Snapshot
 from kinpath.progress import stage
 from kinpath.reasoning.interface import Question, Reasoner
-from kinpath.reasoning.threads import in_order
 from kinpath.schema import stated_by
+from kinpath.threads import in_order
 
 Lists = tuple[Ints, Ints, dict[str, Floats]]
 """(position of the query, item) best first, and whatever else was measured for each query."""

@@ -23,8 +23,8 @@ from kinpath.reasoning.flow.tasks import TASKS, answerable, learnable, start_wal
 from kinpath.reasoning.flow.trace import trace
 from kinpath.reasoning.flow.training import step_limit, train
 from kinpath.reasoning.interface import Answers, Question, Reasoner
-from kinpath.reasoning.threads import workers
 from kinpath.schema import ITEM, KINDS, USER, Kind, query_label
+from kinpath.threads import workers
 
 TABLES = "choices", "even_choices", "links", "even_links"
 PARTS = "data", "indices", "indptr"
@@ -35,6 +35,7 @@ class Flow(Reasoner):
 
     name = "flow"
     batch = 64
+    uses_vectors = Config.fused
 
     def __init__(self, settings: dict[str, Any], tables: Tables, seed: int, device: torch.device) -> None:
         self.settings, self.tables, self.config = settings, tables, Config(**settings["config"])

@@ -54,6 +54,7 @@ def start_walk(
     first, sizes = questions[0], [len(question.queries) for question in questions]
     for_users, queries = query_label(first.kind) == USER, np.concatenate([q.queries for q in questions])
     task = np.repeat([0 if for_users else KINDS.index(q.kind) + 2 * q.unlinked for q in questions], sizes)
+    graph.reach(queries, config.fanout[0])  # in one round trip, what would otherwise be read slot by slot
     known = [question.known(graph) for question in questions]
     owner = np.concatenate([own + before for (own, _), before in zip(known, np.cumsum([0, *sizes]), strict=False)])
     affinity = Affinity(graph, config, tables, queries, for_users)

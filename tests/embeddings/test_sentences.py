@@ -53,8 +53,8 @@ def test_vectors_match_the_plain_models_in_any_order_of_length(plain):
     assert (vectors * plain.encode(texts, normalize_embeddings=True)).sum(1).min() > 0.99 * TEXT_SCALE
 
 
-def test_only_the_first_128_tokens_count():
-    vectors = encode(["oil " * n + end * 40 for n in (130, 60) for end in ("guitar ", "laptop ")], ENGLISH, None, CPU)
+def test_as_many_tokens_count_as_the_model_takes():
+    vectors = encode(["oil " * n + end * 100 for n in (260, 140) for end in ("guitar ", "laptop ")], ENGLISH, None, CPU)
     cosine = vectors / TEXT_SCALE @ (vectors.T / TEXT_SCALE)
     assert cosine[0, 1] > 0.99
     assert cosine[2, 3] < 0.9
