@@ -30,6 +30,7 @@ bench: build/peers/.installed
 	$(BIN)/python -m benchmarks $(DATA) $(BENCH)
 
 stress: $(READY)
+	@$(INSTALL) --python $(BIN)/python --editable '.[dev,ray]'
 	$(BIN)/pytest -m stress
 	KINPATH_NEO4J=$(NEXT_NEO4J) $(BIN)/pytest
 

@@ -41,7 +41,12 @@ def on_catalogue(folder: Path, home: Path, parts: Collection[str]) -> Iterator[R
         database = catalogue.space.database
         state = read_state(database)
         graph, reasoner = read_snapshot(database, state), load_model(catalogue.space, state).reasoner
-        yield {"items": graph.item_count, "nodes": len(graph.ids), "facts": len(graph.facts), "disk_gb": _gb(home)}
+        yield {
+            "items": graph.item_count,
+            "nodes": len(graph.ids),
+            "facts": len(graph.facts),
+            "disk_gb": _gb(home / "neo4j"),
+        }
         works = (
             lambda: reading_speed(catalogue, graph),
             lambda: snapshot_speed(catalogue, graph),

@@ -13,7 +13,7 @@ import pandas as pd
 import torch
 
 from benchmarks.timing import Row, compared, seconds
-from kinpath.api.infer import QUERIES, answer_lists
+from kinpath.api.infer import answer_lists
 from kinpath.graph import Snapshot
 from kinpath.reasoning import reasoner_class
 from kinpath.reasoning.interface import Question, Reasoner
@@ -21,7 +21,7 @@ from kinpath.schema import USER, stated_by
 from kinpath.threads import in_order
 
 PEERS_PYTHON = Path("build/peers/bin/python").absolute()
-PEER_USERS, OWN_USERS = 1024, 8192
+PEER_USERS, OWN_USERS, QUERIES = 1024, 8192, 512
 MOST_CELLS = 10**9
 """PGPR keeps a table of users by items in float64."""
 PEER = "hopwise PGPR"

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import kinpath
 from benchmarks.timing import Row, compared, seconds
 from kinpath.cypher.constraints import create_constraints, create_title_index
 from kinpath.cypher.database import Database, quoted
 from kinpath.home import Home
-from kinpath.ingest import Report, detect_source, ingest
+from kinpath.ingest import Report, detect_source
 from kinpath.ingest.merge import merge
 from kinpath.ingest.options import Options
 from kinpath.ingest.pipeline import read_source
@@ -26,9 +27,10 @@ def ingest_speed(folder: Path) -> Iterator[Row]:
     kinpath reads, checks and merges the raw files. Its peers get them clean and sorted, in one file for each label and
     type, and that preparation is not timed.
     """
-    with _server() as server, server.start().connect() as database:
-        ours = seconds(lambda: ingest(database, detect_source([folder]), [folder], scratch=server.home.scratch))
-        size = _size(database)
+    with _server() as server, kinpath.connect(server.home.path) as catalogue:
+        server.start()
+        ours = seconds(catalogue.ingest, detect_source([folder]), folder)
+        size = _size(catalogue.space.database)
     with _server() as server, server.start().connect() as database:
         theirs = seconds(_load_csv, database, _clean_files(folder, server))
         assert _size(database) == size

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.timing import Row, compared, seconds
 from kinpath import Kinpath
-from kinpath.api.infer import QUERIES, answer_lists
+from kinpath.api.infer import answer_lists
 from kinpath.cypher import answers, vectors
 from kinpath.cypher.database import quoted
 from kinpath.cypher.state import read_state
@@ -17,6 +17,7 @@ from kinpath.reasoning.interface import Question, Reasoner
 from kinpath.schema import ANSWER_TYPES, ITEM, query_label
 
 PEER = "LOAD CSV"
+QUERIES = answers.ANSWERS // 10
 ITEMS, ASKED, ROUNDS = 12_000, 2048, 3
 """The sides take turns, and each one's best round counts."""
 

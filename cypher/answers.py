@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import neo4j
@@ -14,7 +15,8 @@ from kinpath.errors import ServerError
 from kinpath.schema import ANSWER_TYPES, ITEM, KINDS, Kind, query_label
 
 Columns = dict[str, list[Any]]
-PAGE = 1000
+ANSWERS = 5120
+"""How many answers one transaction writes, deletes or reads, so that long lists fit the server's heap."""
 _LISTED = "[a.rank, i.id, i.title, a.score, a.basis, a.because, a.paths, a.run, a.listed]"
 _READ = {
     kind: f"""MATCH (q:{query_label(kind)} {{id: $id}})
@@ -66,6 +68,13 @@ def replace_answers(database: Database, lists: Lists, run: str, basis: str, mark
     database.transact(work)
 
 
+def lists_at_once(database: Database, kind: Kind, top: int = 10) -> int:
+    """How many queries go in one transaction, if their lists are as long as `top` or as the longest that is stored."""
+    query = f"MATCH (n:{query_label(kind)}) RETURN max(COUNT {{ (n)-[:{ANSWER_TYPES[kind]}]->() }}) AS longest"
+    longest: int = database.read(query)[0]["longest"] or 0
+    return max(ANSWERS // max(longest, top, 10), 1)
+
+
 def read_marks(database: Database, kind: Kind) -> dict[str, int]:
     """What each answered query's own facts were when it was answered."""
     query = f"""MATCH (n:{query_label(kind)}) WHERE n.answered_{kind} IS NOT NULL
@@ -91,10 +100,10 @@ def read_answers(database: Database, kind: Kind, id: str) -> tuple[str, State, l
 
 def read_all_answers(database: Database, kind: Kind) -> Iterator[list[tuple[str, list[list[Any]]]]]:
     """Pages of (query, its answers in order), by id."""
-    query = f"""MATCH (q:{query_label(kind)}) WHERE q.id > $after AND q.kinpath WITH q ORDER BY q.id LIMIT {PAGE}
+    query = f"""MATCH (q:{query_label(kind)}) WHERE q.id > $after AND q.kinpath WITH q ORDER BY q.id LIMIT $size
         RETURN collect([q.id, [(q)-[a:{ANSWER_TYPES[kind]}]->(i) | {_LISTED}]]) AS lists"""
-    after = ""
-    while page := database.read(query, after=after)[0]["lists"]:
+    after, size = "", lists_at_once(database, kind)
+    while page := database.read(query, after=after, size=size)[0]["lists"]:
         after = page[-1][0]
         yield [(id, sorted(answers) if _is_whole(answers) else _again(database, kind, id)) for id, answers in page]
 
@@ -119,14 +128,16 @@ def withdraw(
     for kind in KINDS if gone or cut else ():
         for page in read_all_answers(database, kind):
             ids = [id for id, answers in page if any(touches(query_label(kind), id, a[6]) for a in answers)]
-            withdrawn += delete_answers(database, kind, ids)
+            if ids:
+                database.transact(partial(_delete, kind=kind, ids=ids))
+            withdrawn += len(ids)
     return withdrawn
 
 
-def delete_answers(database: Database, kind: Kind, ids: list[str]) -> int:
-    for first in range(0, len(ids), PAGE):
-        database.transact(lambda transaction: _delete(transaction, kind, ids[first : first + PAGE]))  # noqa: B023
-    return len(ids)
+def delete_answers(database: Database, kind: Kind, ids: list[str]) -> None:
+    size = lists_at_once(database, kind)
+    for first in range(0, len(ids), size):
+        database.transact(partial(_delete, kind=kind, ids=ids[first : first + size]))
 
 
 def count_answers(database: Database) -> Row:

@@ -5,3 +5,9 @@ from kinpath.cypher.database import Database
 
 def holds_data(database: Database) -> bool:
     return bool(database.read("MATCH (n) WHERE NOT n:Kinpath RETURN 1 AS found LIMIT 1"))
+
+
+def is_blank(database: Database) -> bool:
+    """Without data, and without any index or constraint of the user's own."""
+    indexes = "SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' AND NOT name STARTS WITH 'kinpath_'"
+    return not holds_data(database) and not database.read(indexes)

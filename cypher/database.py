@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
 from typing import Any, TypeVar
 
 import neo4j
@@ -12,6 +14,8 @@ from kinpath.errors import InputError, ServerError
 
 Result = TypeVar("Result")
 Row = dict[str, Any]
+BEFORE_WRITE = ContextVar[Callable[[], None]]("before_write", default=lambda: None)
+"""Called as each write transaction begins, and again if it is repeated. It may refuse by raising."""
 
 
 def quoted(name: str) -> str:
@@ -30,7 +34,7 @@ class Database:
             raise InputError("The URI must not hold a user or password. Set KINPATH_USER and KINPATH_PASSWORD.")
         try:
             driver = neo4j.GraphDatabase.driver(
-                uri, auth=(user, password), connection_timeout=10, telemetry_disabled=True
+                uri, auth=(user, password), connection_timeout=10, liveness_check_timeout=5, telemetry_disabled=True
             )
         except (exceptions.ConfigurationError, ValueError) as error:
             raise InputError(f"{uri} is not a Neo4j address such as neo4j://localhost:7687: {error}") from error
@@ -59,8 +63,14 @@ class Database:
 
     def transact(self, work: Callable[[neo4j.ManagedTransaction], Result]) -> Result:
         """Run `work` in one write transaction. The driver repeats it after a passing failure."""
+
+        @wraps(work)
+        def checked(transaction: neo4j.ManagedTransaction) -> Result:
+            BEFORE_WRITE.get()()
+            return work(transaction)
+
         with self.session() as session:
-            return session.execute_write(work)
+            return session.execute_write(checked)
 
 
 @contextmanager

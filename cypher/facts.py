@@ -7,6 +7,7 @@ from typing import Any, Literal
 from neo4j import READ_ACCESS, ManagedTransaction, unit_of_work
 
 from kinpath.cypher.database import Database, quoted
+from kinpath.cypher.lock import running
 from kinpath.schema import ITEM, USER, Relation
 
 Columns = Mapping[str, list[Any]]
@@ -19,11 +20,8 @@ _ITEM_FIELDS = "n.title = $title[i], n.description = $description[i], n.price = 
 
 def await_earlier_writes(database: Database) -> None:
     """The server may still be committing the last batch of a killed ingest. If missed, it would be written twice."""
-    (here,) = database.read("CALL db.info() YIELD name RETURN name")
-    query = "SHOW TRANSACTIONS YIELD database, metaData WHERE metaData.kinpath = 'facts' RETURN database"
-    with database.session() as session:
-        while here["name"] in session.run(query).value():
-            time.sleep(0.1)
+    while running(database, "facts"):
+        time.sleep(0.1)
 
 
 def _write(database: Database, query: str, columns: Columns) -> None:
@@ -69,6 +67,12 @@ def write_nodes(database: Database, change: Change, label: str, item_label: str,
         name = "" if label == USER else ", name: $id[i]"
         query = f"{_EACH} CREATE (:{quoted(label)} {{id: $id[i], kinpath: true{name}}})"
     _write(database, query, columns)
+
+
+def fill_titles(database: Database) -> None:
+    query = f"MATCH (n:{ITEM}) WHERE n.kinpath AND n.title IS NULL CALL (n) {{ SET n.title = '' }} IN TRANSACTIONS"
+    with database.session() as session:
+        session.run(query).consume()
 
 
 def write_facts(database: Database, change: Change, relation: Relation, columns: Columns) -> None:

@@ -1,13 +1,8 @@
-"""What kinpath knows about its graph, kept on one node, and the lock that admits one writer."""
+"""What kinpath knows about its graph, kept on one node."""
 
 import json
 import secrets
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
-
-from neo4j import Session, Transaction, exceptions
 
 from kinpath.cypher.database import Database
 from kinpath.errors import StateError
@@ -70,6 +65,10 @@ class State:
         """How the `run` of an answer begins if it is up to date."""
         return f"{self.model}.{self.facts}"
 
+    @property
+    def stored(self) -> str:
+        return json.dumps(asdict(self))
+
     @classmethod
     def parse(cls, stored: str | None) -> "State":
         values = json.loads(stored or "{}")
@@ -89,40 +88,4 @@ def read_state(database: Database) -> State:
 
 
 def save_state(database: Database, state: State) -> None:
-    database.write("MERGE (k:Kinpath {id: 'state'}) SET k.state = $state", state=json.dumps(asdict(state)))
-
-
-@contextmanager
-def sole_writer(database: Database) -> Iterator[State]:
-    """Hold the graph's write lock, and yield its state as it is once the lock is held.
-
-    The lock belongs to an open transaction, so the server frees it when its holder dies, on whichever machine.
-    """
-    read_state(database)
-    database.write("CREATE CONSTRAINT kinpath_own IF NOT EXISTS FOR (k:Kinpath) REQUIRE k.id IS UNIQUE")
-    with database.session() as session:
-        holder = _claim(database, session)
-        try:
-            holder.run("MERGE (k:Kinpath {id: 'lock'}) SET k.held = true").consume()
-            yield read_state(database)
-        finally:
-            with suppress(exceptions.DriverError, exceptions.Neo4jError):
-                holder.close()
-
-
-def _claim(database: Database, session: Session) -> Transaction:
-    """Writers that arrive together all step back, and a killed one lingers for a moment, so try a few times."""
-    for _ in range(8):
-        claim = session.begin_transaction(metadata={"kinpath": "writer"}, timeout=0)
-        if _writers(database) <= 1:
-            return claim
-        claim.close()
-        time.sleep(secrets.randbelow(500) / 1000)
-    raise StateError("Another kinpath command is writing to this graph. Try again when it has finished.")
-
-
-def _writers(database: Database) -> int:
-    query = "SHOW TRANSACTIONS YIELD database, metaData WHERE metaData.kinpath = 'writer' RETURN database"
-    (here,) = database.read("CALL db.info() YIELD name RETURN name")
-    with database.session() as session:
-        return session.run(query).value().count(here["name"])
+    database.write("MERGE (k:Kinpath {id: 'state'}) SET k.state = $state", state=state.stored)

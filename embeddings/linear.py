@@ -55,7 +55,8 @@ def fit_linear(lists: sp.csr_array, ridge: float) -> Linear:
         solved = np.ascontiguousarray((inverse[: len(group)] / -inverse.diag()).numpy())
         _keep_strongest(*rows, *columns, block, solved, ridge, column, weight, partners, strength, shared)
     kept = weight != 0
-    weights = sp.csr_array((weight[kept], column[kept], np.r_[0, kept.sum(1).cumsum()]), shape=(count, count))
+    bounds = np.r_[0, kept.sum(1).cumsum()].astype(sp.get_index_dtype(maxval=kept.size))  # or columns are widened too
+    weights = sp.csr_array((weight[kept], column[kept], bounds), shape=(count, count))
     return Linear(weights, partners, strength, shared)
 
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from kinpath.cypher.constraints import refuse_foreign_nodes
+from kinpath.cypher.contents import is_blank
 from kinpath.cypher.database import Database
 from kinpath.cypher.facts import await_earlier_writes
-from kinpath.cypher.state import State, read_state, sole_writer
+from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.state import State, read_state
 from kinpath.errors import InputError
+from kinpath.ingest import bulk
 from kinpath.ingest.changes import find_changes, stage_stored_nodes
 from kinpath.ingest.chunks import Chunk
 from kinpath.ingest.merge import merge
@@ -19,11 +23,13 @@ from kinpath.ingest.options import Options
 from kinpath.ingest.report import Report, listed
 from kinpath.ingest.sources import LOADERS, tables
 from kinpath.ingest.staging import Staging, open_staging
-from kinpath.ingest.writer import write_changes
+from kinpath.ingest.writer import begin, finish, write_changes
 from kinpath.progress import remark, stage
 from kinpath.schema import stated_by
 
 Input = Sequence[Path | str] | Mapping[str, pd.DataFrame]
+Importer = Callable[[Callable[[Path, Path], None]], Database]
+"""Has the files of an import written, restarts the server with them, and connects again."""
 
 
 def ingest(
@@ -35,6 +41,7 @@ def ingest(
     dry_run: bool = False,
     replace: bool = False,
     confirm: Callable[[str], bool] | None = None,
+    importer: Importer | None = None,
     **reading: Any,
 ) -> Report:
     """Load files, folders or named frames. Nothing is written until all of them have been read without fault.
@@ -57,9 +64,16 @@ def ingest(
         else:
             state = lock.enter_context(sole_writer(database))
             await_earlier_writes(database)
+            if state.unfinished == "ingest":
+                bulk.complete(database, state)
         with stage("Merging" if database is None else "Comparing with the graph"):
             _plan(database, state, staging, options, replace, report)
-        if database is not None and not dry_run and (report.changed or state.unfinished == "ingest"):
+        if database is None or dry_run:
+            return report
+        if importer and not state.facts and sum(report.facts.values()) >= bulk.FEWEST_FACTS and is_blank(database):
+            lock.close()
+            _import(importer, state, staging, report)
+        elif report.changed or state.unfinished == "ingest":
             if replace and report.removed:
                 _announce(f"Replacing the graph will delete {listed(report.removed)}.", confirm)
             write_changes(database, state, staging, report)
@@ -77,6 +91,15 @@ def read_source(source: str, paths: Input, options: Options, report: Report) -> 
     if source != "tables":
         raise InputError("Only the source tables takes frames.")
     return tables.read_frames(paths, options, report)
+
+
+def _import(importer: Importer, state: State, staging: Staging, report: Report) -> None:
+    begin(state, staging, report)
+    database = importer(partial(bulk.write_import_files, staging, state))
+    with sole_writer(database) as found, stage("Building the indexes"):
+        if found.facts == state.facts:  # or another ingest has come between, and the graph is its to finish
+            bulk.complete(database, found)
+            finish(database, found)
 
 
 def _plan(

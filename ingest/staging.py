@@ -99,6 +99,9 @@ class Staging:
         """The one number that a query gives, or the number of rows that a statement touches."""
         return int(self.run(sql, *values)[0][0] or 0)
 
+    def save(self, sql: str, file: Path, **values: Any) -> None:
+        self._connection.sql(sql, params=values).to_parquet(str(file), compression="uncompressed")
+
     def batches(self, size: int, sql: str, *values: Any) -> Iterator[pa.RecordBatch]:
         with self._connection.cursor() as cursor:
             yield from cursor.sql(sql, params=values).to_arrow_reader(size)

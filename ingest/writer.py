@@ -25,10 +25,8 @@ Advance = Callable[[float], None]
 
 
 def write_changes(database: Database, state: State, staging: Staging, report: Report) -> None:
-    """The state names every relation before its first fact is written, so a later run finds all that this one left."""
-    state.relations = list(dict.fromkeys([*state.relations, *(staging.relations[type_] for type_ in report.facts)]))
+    begin(state, staging, report)
     constraints.create_constraints(database, state.labels)
-    state.unfinished, state.facts, state.item_label = "ingest", new_token(), report.item_label
     save_state(database, state)
     if report.removed:
         _withdraw_answers(database, staging)
@@ -39,7 +37,17 @@ def write_changes(database: Database, state: State, staging: Staging, report: Re
             _write_nodes(database, staging, change, state.item_label, advance)
         _write_facts(database, staging, "added", advance)
         _write_facts(database, staging, "updated", advance)
-        constraints.create_title_index(database)
+        finish(database, state)
+
+
+def begin(state: State, staging: Staging, report: Report) -> None:
+    """The state names every relation before its first fact is written, so a later run finds all that this one left."""
+    state.relations = list(dict.fromkeys([*state.relations, *(staging.relations[type_] for type_ in report.facts)]))
+    state.unfinished, state.facts, state.item_label = "ingest", new_token(), report.item_label
+
+
+def finish(database: Database, state: State) -> None:
+    constraints.create_title_index(database)
     state.relations = sorted(relation for relation in state.relations if facts.has_facts(database, relation))
     interaction = next((relation for relation in state.relations if relation.is_interaction), None)
     state.top_rating = facts.top_rating(database, interaction) if interaction else None

@@ -140,17 +140,11 @@ class Snapshot(Neighbourhoods):
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        facts, slots = self.facts, 2 * len(self.relations)
-        forward = 2 * facts.relation.astype(np.int64)
-        group = np.r_[facts.head * np.int64(slots) + forward, facts.tail * np.int64(slots) + forward + 1]
-        to, weight = np.r_[facts.tail, facts.head], np.r_[facts.weight, facts.weight]
+        facts, shape = self.facts, (len(self.ids), 2 * len(self.relations))
         standing = np.argsort(np.argsort(-self.popularity, kind="stable"))
-        order, _ = _counting_sort(np.arange(len(to)), standing[to], len(standing))
-        order, degree = _counting_sort(order, group, len(self.ids) * slots)
-        start = np.cumsum(degree) - degree
-        to, weight = to[order], weight[order]
+        start, degree, to, weight = _grouped(facts.head, facts.relation, facts.tail, facts.weight, standing, shape[1])
         _heaviest_first(start, degree, to, weight)
-        return Adjacency(start.reshape(-1, slots), degree.reshape(-1, slots), to, weight)
+        return Adjacency(start.reshape(shape), degree.reshape(shape), to, weight)
 
     def reach(self, nodes: Ints, cap: int) -> Adjacency:
         return self.adjacency
@@ -196,21 +190,47 @@ class Snapshot(Neighbourhoods):
         popularity = np.bincount(kept.tail[stated], minlength=len(self.ids)) * self.is_item
         return replace(self, facts=kept, popularity=popularity)
 
+    def for_walking(self) -> Self:
+        """The same neighbours without the list of facts, which takes more memory than they do."""
+        light = replace(self, facts=Facts.join())
+        vars(light)["adjacency"] = self.adjacency
+        return light
+
     def deriving(self, relation: Relation, facts: Facts) -> Self:
         """The same graph with these facts in place of a derived relation's."""
         return replace(self, facts=Facts.join(self.facts[~self.among(relation)], facts))
 
 
 @compiled
-def _counting_sort(order: Ints, key: Ints, keys: int) -> tuple[Ints, Ints]:
-    count = np.zeros(keys, np.int32)
-    for value in key:
-        count[value] += 1
-    free, result = np.cumsum(count) - count, np.empty_like(order)
-    for entry in order:
-        result[free[key[entry]]] = entry
-        free[key[entry]] += 1
-    return result, count
+def _grouped(
+    head: Ints, relation: Ints, tail: Ints, weight: Floats, standing: Ints, slots: int
+) -> tuple[Ints, Ints, Ints, Floats]:
+    """An Adjacency's arrays, flat, with each group in order of standing."""
+    degree = np.zeros(len(standing) * slots, np.int32)
+    for fact in range(len(head)):
+        degree[head[fact] * slots + 2 * relation[fact]] += 1
+        degree[tail[fact] * slots + 2 * relation[fact] + 1] += 1
+    start = np.cumsum(degree) - degree
+    free, to, weights = start.copy(), np.empty(2 * len(head), np.int32), np.empty(2 * len(head), np.float32)
+    for back, source, target in ((0, head, tail), (1, tail, head)):
+        for fact in _by_standing(target, standing):
+            group = source[fact] * slots + 2 * relation[fact] + back
+            to[free[group]], weights[free[group]] = target[fact], weight[fact]
+            free[group] += 1
+    return start, degree, to, weights
+
+
+@compiled
+def _by_standing(nodes: Ints, standing: Ints) -> Ints:
+    """A counting sort's order."""
+    count, order = np.zeros(len(standing), np.int64), np.empty(len(nodes), np.int64)
+    for node in nodes:
+        count[standing[node]] += 1
+    free = np.cumsum(count) - count
+    for entry, node in enumerate(nodes):
+        order[free[standing[node]]] = entry
+        free[standing[node]] += 1
+    return order
 
 
 @compiled

@@ -27,6 +27,8 @@ class Grid:
     """Text files have lines, and formats with typed cells have rows."""
     decimal: str | None = "."
     """The decimal mark that the format implies, if any."""
+    faults: dict[int, str] | None = None
+    """If set, no row is refused: a short one is filled, and a long one is cut and noted here by its number."""
 
     def __post_init__(self) -> None:
         if len(self.header) > limits.COLUMNS:
@@ -61,7 +63,11 @@ class Grid:
         width = len(self.header)
         if "".join([*row[width:], *self.header[len(row) :]]).strip():
             cause = "A value that holds the separator needs quotes." if len(row) > width else "Is the file cut off?"
-            raise self.error(number, f"{len(row)} values, but the table has {width} columns. {cause}")
+            fault = f"{len(row)} values, but the table has {width} columns. {cause}"
+            if self.faults is None:
+                raise self.error(number, fault)
+            if len(row) > width:
+                self.faults[number] = fault
         return row[:width] + [""] * (width - len(row))
 
 

@@ -1,5 +1,6 @@
 """Answer questions on a Ray cluster, with the snapshot and the model in its object store."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -25,13 +26,15 @@ def cluster(
     address: str, work: Work, reasoner: Reasoner, graph: Snapshot
 ) -> Iterator[Callable[[Iterable[Question]], Iterator[Lists]]]:
     """Yields a function from questions to their lists, in order. Ray repeats the work of a worker that dies."""
+    if address == "local":  # Ray would start a cluster that is open to the network
+        raise InputError("--ray takes the address of a running cluster. Without it, infer uses this machine's cores.")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
         import ray
     except ImportError as error:
         raise InputError("--ray needs kinpath's `ray` extra, here and on every node of the cluster.") from error
     try:
-        ray.init(address, logging_level="error", log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         shared = ray.put((reasoner.name, reasoner.to_parts(), graph))
         submit = partial(ray.remote(max_retries=10)(_answer).remote, work, [shared])
         ahead = 2 * int(ray.cluster_resources().get("CPU", 1))

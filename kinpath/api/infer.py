@@ -22,8 +22,6 @@ from kinpath.reasoning.interface import Question, Reasoner
 from kinpath.schema import KINDS, Kind, query_label
 from kinpath.threads import in_order
 
-QUERIES = 512
-"""How many queries' answers one transaction replaces."""
 MOST_ANSWERS = 1000
 
 
@@ -51,7 +49,8 @@ def infer(
                     continue
                 if changed:
                     queries = queries[[done.get(id) for id in graph.ids[queries]] != marks[queries]]
-                parts = [queries[first : first + QUERIES] for first in range(0, len(queries), QUERIES)]
+                size = answers.lists_at_once(space.database, kind, top)
+                parts = [queries[first : first + size] for first in range(0, len(queries), size)]
                 run, stored[kind] = f"{state.run}.{options}", 0
                 basis = "content" if kind in reasoner.from_content else "inferred"
                 with stage(f"Finding and storing {kind}", len(queries)) as advance:

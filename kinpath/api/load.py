@@ -1,15 +1,18 @@
 """The `ingest` stage. Once there are vectors, new items get theirs too, so that they can be asked about at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kinpath.api.workspace import Workspace
-from kinpath.cypher.state import read_state, save_state, sole_writer
+from kinpath.cypher.database import Database
+from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.state import read_state, save_state
 from kinpath.errors import StateError
 from kinpath.ingest import Report, ingest
 from kinpath.schema import ITEM
+from kinpath.server import Server
 
 TRIAL_ITEMS = 20
 """So many items may be added to the sample shop to try things out. More are a catalogue of the user's own."""
@@ -27,7 +30,7 @@ def load(
         raise StateError(
             "This graph holds the synthetic sample. Swap it with `ingest --replace`, or choose another --home."
         )
-    report = run(database=space.database)
+    report = run(database=space.database, importer=partial(_import, space, space.server) if space.server else None)
     if onto_sample and options.get("replace"):
         mark_synthetic(space, False)
     if (state := read_state(space.database)).vectors and state.vectors_from != state.facts:
@@ -36,6 +39,12 @@ def load(
         with space.writing() as state:
             catch_up(space, state)
     return report
+
+
+def _import(space: Workspace, server: Server, write: Callable[[Path, Path], None]) -> Database:
+    space.close()
+    server.import_graph(write)
+    return space.database
 
 
 def mark_synthetic(space: Workspace, synthetic: bool) -> None:

@@ -78,4 +78,6 @@ def _load(folder: Path, device: torch.device) -> Model:
 
 
 def _digest(described: bytes, weights: bytes) -> bytes:
-    return hashlib.sha256(described + weights).hexdigest().encode()
+    digest = hashlib.sha256(described)
+    digest.update(weights)
+    return digest.hexdigest().encode()

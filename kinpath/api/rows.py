@@ -1,7 +1,7 @@
 """The rows of a small table or a bare list, through ingest's reader. A row with too many values spoils only itself."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +9,6 @@ import pandas as pd
 from kinpath.errors import InputError
 from kinpath.ingest import limits
 from kinpath.ingest.formats.files import detect_encoding, name_parts, read_lines
-from kinpath.ingest.formats.grid import Grid, NumberedRow
 from kinpath.ingest.formats.typed import open_frame
 from kinpath.ingest.names import key
 from kinpath.ingest.options import Options
@@ -38,7 +37,7 @@ def read_rows(source: Path | pd.DataFrame, fields: Fields) -> Iterator[Row]:
         wanted = " or ".join(id.replace("query_id", "query") for id in ids)
         headers = ", ".join(repr(name[:40]) for name in tables[0].grid.header[:12])
         raise InputError(f"{tables[0].name} has no column {wanted}. Its columns are {headers}.")
-    faults = _forgive_widths(table.grid)
+    faults = table.grid.faults = {}
     for block in table.blocks():
         for number, cells in block[list(table.fields)].to_dict("index").items():
             yield number, cells | ({FAULT: faults[number]} if number in faults else {})
@@ -54,19 +53,3 @@ def _bare_list(file: Path, fields: Fields) -> list[tuple[int, str]] | None:
     if any(key(cell.strip(' "')) in headers for row in top for cell in row) or min(map(len, top), default=1) > 1:
         return None
     return [(number, line.strip('"')) for number, line in lines]
-
-
-def _forgive_widths(grid: Grid) -> dict[int, str]:
-    """Make the grid fill short rows and cut long ones. Returns the faults, which are added as the rows are read."""
-    faults, width, gather = dict[int, str](), len(grid.header), grid.gather
-
-    def fitted(rows: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
-        for number, row in rows:
-            if "".join(row[width:]).strip():
-                faults[number] = (
-                    f"{len(row)} values for {width} columns. A value that holds the separator needs quotes."
-                )
-            yield number, row[:width] + [""] * (width - len(row))
-
-    grid.gather = lambda rows, report: gather(fitted(rows), report)  # type: ignore[method-assign]
-    return faults

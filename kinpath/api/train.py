@@ -4,7 +4,6 @@ from kinpath.api.embed import embed
 from kinpath.api.models import discard_model, save_model
 from kinpath.api.workspace import Workspace
 from kinpath.cypher.snapshot import read_snapshot
-from kinpath.cypher.state import save_state
 from kinpath.reasoning import reasoner_class
 from kinpath.schema import Kind
 
@@ -20,9 +19,10 @@ def train(
             graph = read_snapshot(space.database, state, vectors=reasoner.uses_vectors)
         else:
             graph = embed(space, state, seed, sentence_model, liked_from)
-        trained, previous = reasoner.train(graph, seed, space.device), state.model
-        state.model = save_model(space.home, trained, state.relations)
-        state.reasoner, state.model_from = name, state.vectors
-        save_state(space.database, state)
+        previous = state.model
+        with space.changing(state, "train"):
+            trained = reasoner.train(graph, seed, space.device)
+            state.model = save_model(space.home, trained, state.relations)
+            state.reasoner, state.model_from = name, state.vectors
         discard_model(space.home, previous)
         return trained.kinds

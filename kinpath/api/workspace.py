@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import neo4j
 
 from kinpath.cypher.database import Database
-from kinpath.cypher.state import State, save_state, sole_writer
+from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.state import State, save_state
 from kinpath.errors import InputError, StateError
 from kinpath.home import Home
 from kinpath.server import Server

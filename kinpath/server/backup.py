@@ -11,7 +11,8 @@ from pathlib import Path
 
 from kinpath.cypher.contents import holds_data
 from kinpath.cypher.database import Database
-from kinpath.cypher.state import read_state, sole_writer
+from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.state import read_state
 from kinpath.errors import InputError, ServerError, StateError
 from kinpath.home import Home, write_private
 from kinpath.progress import stage
@@ -20,7 +21,7 @@ from kinpath.server.address import Address
 from kinpath.server.launch import launch
 from kinpath.server.layout import Layout
 from kinpath.server.settings import DATABASE, database_name
-from kinpath.server.swap import remove
+from kinpath.server.swap import work_folder
 
 
 def back_up(layout: Layout, running: Address | None, file: Path, overwrite: bool) -> None:
@@ -34,7 +35,7 @@ def back_up(layout: Layout, running: Address | None, file: Path, overwrite: bool
     with _writers_shut_out(running or launch(layout)):
         process.end(layout)
     try:
-        with stage("Writing the backup"), _work_folder(layout) as folder:
+        with stage("Writing the backup"), work_folder(layout) as folder:
             name = database_name(layout)
             java.admin(layout, "database", "dump", name, f"--to-path={folder}")
             archive.pack(file, folder / f"{name}.dump", layout.home.models)
@@ -52,7 +53,7 @@ def restore(layout: Layout, running: Address | None, file: Path, overwrite: bool
         running = launch(layout)
     if not running:
         process.end(layout)
-    with _work_folder(layout) as folder, _writers_shut_out(running) as database:
+    with work_folder(layout) as folder, _writers_shut_out(running) as database:
         if not overwrite and (any(layout.home.models.iterdir()) or (database and holds_data(database))):
             raise StateError(f"{layout.home.path} already holds data. Choose another --home, or add --overwrite.")
         with stage("Loading and checking the backup"):
@@ -91,14 +92,3 @@ def _writers_shut_out(address: Address | None) -> Iterator[Database | None]:
         return
     with address.connect() as database, sole_writer(database):
         yield database
-
-
-@contextmanager
-def _work_folder(layout: Layout) -> Iterator[Path]:
-    process.end_within(layout.work, gently=False)  # a killed restore's Java may still be writing there
-    remove(layout.work)
-    layout.work.mkdir(mode=0o700)
-    try:
-        yield layout.work
-    finally:
-        remove(layout.work)

@@ -4,7 +4,7 @@ Nearly every command finds the server running, so whatever else is needed is imp
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -66,6 +66,13 @@ class Server:
 
         with self._alone():
             return restore(self.layout, self.running(), Path(file), overwrite)
+
+    def import_graph(self, write: Callable[[Path, Path], None]) -> Address:
+        """Restart with the nodes and relationships that `write` puts in two Parquet files. The graph must be blank."""
+        from kinpath.server.bulk import import_graph
+
+        with self._alone():
+            return import_graph(self.layout, self.running(), write)
 
     def admin(self, *arguments: str) -> str:
         """Run neo4j-admin on this home, as in `admin("database", "check", "neo4j")`, and return what it prints."""

@@ -48,6 +48,7 @@ def settings(layout: Layout, release: Release, bolt: int, http: int) -> dict[str
     quiet_period = "internal.dbms.bolt.netty_server_shutdown_quiet_period"
     if release.is_calendar:
         chosen[f"{quiet_period}_duration"] = "0s"
+        chosen["db.query.default_language"] = "CYPHER_25"  # as Neo4j's own packages set it
         chosen |= {"server.fleet_discovery.enabled": "false", "dbms.fleet_manager.enabled": "false"}
     else:
         chosen[quiet_period] = "0"

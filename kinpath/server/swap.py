@@ -1,13 +1,27 @@
 """Putting a restored graph and its models in place, so that a kill at any moment leaves the old pair or the new.
 
-A restore builds a whole home in the `work` folder. Renaming that to `restored` decides the matter: from then on, every
-start finishes the move before Neo4j runs.
+A restore or an import builds a home in the `work` folder. Renaming that to `restored` decides the matter: from then on,
+every start finishes the move before Neo4j runs.
 """
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from kinpath.server import process
 from kinpath.server.layout import Layout
+
+
+@contextmanager
+def work_folder(layout: Layout) -> Iterator[Path]:
+    process.end_within(layout.work, gently=False)  # a killed restore's Java may still be writing there
+    remove(layout.work)
+    layout.work.mkdir(mode=0o700)
+    try:
+        yield layout.work
+    finally:
+        remove(layout.work)
 
 
 def move_restored_in(layout: Layout) -> None:

@@ -40,7 +40,7 @@ class Episode:
             tables = replace(tables, links=(fit_links(graph).weights, fit_links(graph, even=True).weights))
         if config.fused:
             graph = fuse(graph, int(rng.integers(2**31)), torch.device("cpu"))
-        self.graph, self.tables, self.config, self.unlinked = graph, tables, config, holdout.unlinked
+        self.graph, self.tables, self.config, self.unlinked = graph.for_walking(), tables, config, holdout.unlinked
         self.targets = {
             kind: sp.csr_array((np.ones(len(pairs[0]), np.float32), pairs), shape=(len(graph.ids), graph.item_count))
             for kind, pairs in holdout.targets.items()

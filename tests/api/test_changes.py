@@ -7,8 +7,8 @@ import pytest
 
 import kinpath
 from kinpath import InputError, ServerError, StateError, sample
-from kinpath.cypher import vectors
-from kinpath.cypher.state import sole_writer
+from kinpath.cypher import answers, vectors
+from kinpath.cypher.lock import sole_writer
 
 LONER = "customer-to-forget"
 
@@ -99,6 +99,14 @@ def test_readers_see_whole_lists_while_they_are_replaced(small):
             reader.join()
     assert not failures
     assert seen == {tuple(range(1, 5)), tuple(range(1, 11))}
+
+
+def test_long_lists_are_stored_a_few_at_a_time(small, monkeypatch):
+    sizes, store = [], answers.replace_answers
+    monkeypatch.setattr(answers, "replace_answers", lambda *given: (sizes.append(given[1].bounds[-1]), store(*given)))
+    stored = small.infer("substitutes", top=100)["substitutes"]
+    assert stored == sum(sizes) == len(small.answers("substitutes")) > answers.ANSWERS >= max(sizes)
+    small.infer("substitutes")
 
 
 def test_a_second_writer_is_refused(small):

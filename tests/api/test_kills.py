@@ -13,7 +13,7 @@ import kinpath
 from kinpath import sample
 from kinpath.cypher.state import read_state
 
-WRITES_FOR = {"embed": 0.5, "infer": 0.8}
+WRITES_FOR = {"embed": 0.5, "train": 0.1, "infer": 0.8}
 """Roughly the seconds for which each command is marked as unfinished."""
 CASES = [
     pytest.param(command, blow, seed, marks=() if (blow, seed) == ("kill", 0) else pytest.mark.stress)
@@ -44,11 +44,9 @@ def test_a_blow_loses_nothing(settled, command, blow, seed):
         kinpath.connect(server.home.path) as catalogue,
         subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as job,
     ):
-        if command == "train":  # it changes nothing until its last moment, which follows the reading closely here
-            next(line for line in job.stderr if line.startswith("Reading the graph"))
-        while command != "train" and job.poll() is None and not read_state(catalogue.space.database).unfinished:
+        while job.poll() is None and not read_state(catalogue.space.database).unfinished:
             time.sleep(0.01)
-        time.sleep(moment * WRITES_FOR.get(command, 0.1))
+        time.sleep(moment * WRITES_FOR[command])
         if blow == "kill Neo4j":
             os.kill(server.pid, signal.SIGKILL)
         else:

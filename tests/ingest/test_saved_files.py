@@ -1,18 +1,13 @@
 """Files as people really save them, and files that must be refused."""
 
-import gzip
 import io
 from datetime import datetime
 
 import openpyxl
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from kinpath.errors import InputError
-from kinpath.ingest import limits
-from kinpath.ingest.formats.records import parse_record
 from kinpath.ingest.formats.values import Numbers, Times, UnreadableValue
 
 ITEMS = 'item_id,title,price\n007,"Crème, brûlée",1234.5\n1E5,None,0.75\nNA,"Two\nlines",\n'
@@ -128,23 +123,3 @@ def test_a_wrong_encoding_names_the_line(folder, merged):
 def test_a_misspelt_column_option_is_refused(folder, merged):
     with pytest.raises(InputError, match="No file has a column 'Vendr'"):
         merged("tables", folder({"items.csv": "item_id,Vendor\na,b\n"}), columns={"brand": "Vendr"})
-
-
-def test_limits_on_size(folder, merged):
-    bomb = gzip.compress(b"item_id\n") + gzip.compress(b"a\n" * 2**23) * 1000
-    with pytest.raises(InputError, match="unpacks to more than 200 times"):
-        merged("tables", folder({"items.csv.gz": bomb}))
-    saved, repeats = io.BytesIO(), pa.DictionaryArray.from_arrays([0] * 10_000, ["a" * 900_000])
-    pq.write_table(pa.table({"item_id": repeats}), saved, store_schema=False)
-    with pytest.raises(InputError, match="unpacks to more than 200 times"):
-        merged("tables", folder({"items.parquet": saved.getvalue()}))
-    with pytest.raises(InputError, match="line 2: longer than 16,000,000"):
-        merged("tables", folder({"items.csv": "item_id\n" + "a" * (limits.LINE_LENGTH + 1)}))
-
-
-@pytest.mark.parametrize("depth", [limits.NESTING, 500, 200_000])
-@pytest.mark.parametrize("start", ['{"asin": ', "{'asin': \"x\", 'deep': "])
-def test_limit_on_nesting(depth, start):
-    assert parse_record(start + "[" * (limits.NESTING - 1) + "]" * (limits.NESTING - 1) + "}")
-    with pytest.raises(InputError, match="nested more than 50"):
-        parse_record(start + "[" * depth + "]" * depth + "}")

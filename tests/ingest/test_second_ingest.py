@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from kinpath.cypher.answers import Lists, replace_answers
-from kinpath.cypher.state import read_state, sole_writer
+from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.state import read_state
 from kinpath.errors import InputError, StateError
 from kinpath.schema import Relation
 

@@ -1,6 +1,8 @@
 """What every loader owes. Each sample has the items 1 and 2, and a user who is also called 1 and chose 1, 2 and 3."""
 
+import contextlib
 import gzip
+import random
 
 import pytest
 
@@ -99,3 +101,22 @@ def test_refuses_a_bad_file_by_name(source, damage, cause, folder, tmp_path):
 def test_refuses_a_missing_file(source, tmp_path):
     with pytest.raises(InputError, match="nowhere does not exist"):
         ingest(None, source, [tmp_path / "nowhere"], scratch=tmp_path, dry_run=True)
+
+
+SPLINTERS = [*"\"',;|\t\r\n\\{}[]:/()-.=\0", "", "1e999", "nan", "-1", "9" * 30, "\\ud800", "\ufeff", "０", "null"]
+
+
+@pytest.mark.parametrize("rounds", [15, pytest.param(500, marks=pytest.mark.stress)])
+def test_garbled_files_load_or_are_refused(source, rounds, folder, merged):
+    rng, loaded = random.Random(f"{source} {rounds}"), 0
+    for _ in range(rounds):
+        files = dict(SAMPLES[source])
+        for name in rng.choices(list(files), k=rng.randint(1, 3)):
+            text, at = files[name], rng.randrange(len(files[name]))
+            added = rng.choice([rng.choice(SPLINTERS), text[rng.randrange(len(text)) :][: rng.randrange(20)]])
+            files[name] = text[:at] + added + text[at + rng.choice([0, 0, 1, 5]) :]
+        with contextlib.suppress(InputError):
+            graph = merged(source, folder(files))
+            assert all({head, tail} & graph.items.keys() for _, head, tail in graph.facts), files
+            loaded += 1
+    assert 0 < loaded < rounds

@@ -9,7 +9,8 @@ import zipfile
 import psutil
 import pytest
 
-from kinpath.cypher.state import FORMAT, State, save_state, sole_writer
+from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.state import FORMAT, State, save_state
 from kinpath.errors import InputError, ServerError, StateError
 from kinpath.server import archive
 

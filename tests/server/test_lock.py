@@ -5,11 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kinpath.cypher.state import read_state, save_state, sole_writer
-from kinpath.errors import StateError
+from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.lookup import run_any
+from kinpath.cypher.state import read_state, save_state
+from kinpath.errors import ServerError, StateError
 
 HOLDER = """
-from kinpath.cypher.state import sole_writer
+from kinpath.cypher.lock import sole_writer
 with server.start().connect() as database, sole_writer(database):
     print("holding", flush=True)
     sys.stdin.read()
@@ -74,3 +76,15 @@ def test_the_holder_can_make_indexes_and_save_its_state(database):
     with ThreadPoolExecutor(1) as pool, sole_writer(database) as state:
         pool.submit(work, state).result(timeout=40)
     assert read_state(database).facts == "new"
+
+
+def test_a_writer_that_has_lost_the_lock_writes_no_more(database):
+    cut_off = """SHOW TRANSACTIONS YIELD transactionId AS id, metaData WHERE metaData.kinpath = 'writer'
+        TERMINATE TRANSACTIONS id YIELD message RETURN message"""
+    with sole_writer(database) as state:
+        assert len(run_any(database, cut_off, {})) == 1
+        state.facts = "late"
+        with pytest.raises(ServerError, match="Run the command again"):
+            save_state(database, state)
+    assert not read_state(database).facts
+    write(database)

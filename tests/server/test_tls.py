@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from kinpath.cypher.database import Database
-from kinpath.cypher.state import read_state, save_state, sole_writer
+from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.state import read_state, save_state
 from kinpath.errors import ServerError
 
 SETTINGS = """

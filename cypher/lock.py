@@ -1,0 +1,78 @@
+"""The lock that admits one writer. It belongs to an open transaction, so the server frees it when its holder dies."""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from neo4j import Session, Transaction, exceptions
+
+from kinpath.cypher.database import BEFORE_WRITE, Database
+from kinpath.cypher.state import State, read_state
+from kinpath.errors import ServerError, StateError
+
+HEARTBEAT = 30
+"""Seconds. Load balancers drop a connection that is idle through a long training."""
+
+
+@contextmanager
+def sole_writer(database: Database) -> Iterator[State]:
+    """Hold the graph's write lock, and yield its state as it is once the lock is held."""
+    read_state(database)
+    database.write("CREATE CONSTRAINT kinpath_own IF NOT EXISTS FOR (k:Kinpath) REQUIRE k.id IS UNIQUE")
+    with database.session() as session:
+        holder = _claim(database, session)
+        try:
+            holder.run("MERGE (k:Kinpath {id: 'lock'}) SET k.held = true").consume()
+            with _watched(holder):
+                yield read_state(database)
+        finally:
+            with suppress(exceptions.DriverError, exceptions.Neo4jError):
+                holder.close()
+
+
+def running(database: Database, purpose: str) -> int:
+    """How many transactions in this database have this purpose in their metadata."""
+    query = "SHOW TRANSACTIONS YIELD database, metaData WHERE metaData.kinpath = $purpose RETURN database"
+    (here,) = database.read("CALL db.info() YIELD name RETURN name")
+    with database.session() as session:
+        return session.run(query, purpose=purpose).value().count(here["name"])
+
+
+def _claim(database: Database, session: Session) -> Transaction:
+    """Writers that arrive together all step back, and a killed one lingers for a moment, so try a few times."""
+    for _ in range(8):
+        claim = session.begin_transaction(metadata={"kinpath": "writer"}, timeout=0)
+        if running(database, "writer") <= 1:
+            return claim
+        claim.close()
+        time.sleep(secrets.randbelow(500) / 1000)
+    raise StateError("Another kinpath command is writing to this graph. Try again when it has finished.")
+
+
+@contextmanager
+def _watched(holder: Transaction) -> Iterator[None]:
+    """The driver reconnects after a restart, when the lock may be another's. So every write first checks it."""
+    turn, done = threading.Lock(), threading.Event()
+
+    def check() -> None:
+        try:
+            with turn:
+                holder.run("RETURN 1").consume()
+        except (exceptions.DriverError, exceptions.Neo4jError) as error:
+            raise ServerError("Neo4j restarted, or cut this command off. Run the command again to finish.") from error
+
+    def beat() -> None:
+        with suppress(ServerError):
+            while not done.wait(HEARTBEAT):
+                check()
+
+    heart, before = threading.Thread(target=beat, daemon=True), BEFORE_WRITE.set(check)
+    heart.start()
+    try:
+        yield
+    finally:
+        done.set()
+        heart.join()
+        BEFORE_WRITE.reset(before)
