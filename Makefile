@@ -49,7 +49,7 @@ INSTALL = index=$${PIP_INDEX_URL:-$$($(BIN)/python -m pip config get global.inde
 
 $(READY): pyproject.toml | $(BIN)/python
 	[ -x $(BIN)/uv ] || { $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet --disable-pip-version-check uv; }
-	@$(INSTALL) --python $(BIN)/python --editable '.[dev]'
+	@$(INSTALL) --python $(BIN)/python --compile-bytecode --editable '.[dev]'
 	touch $@
 
 build/peers/.installed: benchmarks/peers/requirements.txt | $(READY)

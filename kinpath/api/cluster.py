@@ -2,10 +2,12 @@
 
 import logging
 import os
+import socket
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
 
 import torch
 
@@ -34,12 +36,14 @@ def cluster(
     except ImportError as error:
         raise InputError("--ray needs kinpath's `ray` extra, here and on every node of the cluster.") from error
     try:
+        if (place := urlsplit(address if "//" in address else f"//{address}")).port:  # Ray would try for many minutes
+            socket.create_connection((place.hostname, place.port), timeout=10).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         shared = ray.put((reasoner.name, reasoner.to_parts(), graph))
         submit = partial(ray.remote(max_retries=10)(_answer).remote, work, [shared])
         ahead = 2 * int(ray.cluster_resources().get("CPU", 1))
         yield lambda questions: map(ray.get, pipelined(submit, questions, ahead))
-    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+    except (OSError, ValueError, ray.exceptions.RayError) as error:
         raise ServerError(f"The Ray cluster at {address} failed: {str(error).strip().splitlines()[-1]}") from error
     finally:
         ray.shutdown()

@@ -39,7 +39,7 @@ def infer(
         graph = read_snapshot(space.database, state, relations, vectors=reasoner.uses_vectors)
         options = f"{top}{'.unlinked' * unlinked}"
         marks, stored = _fingerprints(graph, f"{state.model}.{options}"), {}
-        with space.changing(state, "infer"), _answering(reasoner, graph, ray) as answer_all:
+        with _answering(reasoner, graph, ray) as answer_all, space.changing(state, "infer"):
             answers.prepare_answers(space.database)
             for kind in kinds or KINDS:
                 done, queries = answers.read_marks(space.database, kind), graph.nodes(query_label(kind))

@@ -17,7 +17,8 @@ from kinpath.server.layout import Layout
 from kinpath.server.settings import database_name
 from kinpath.server.swap import work_folder
 
-NODES, FACTS = "nodes.parquet", "facts.parquet"
+NODES, FACTS = "./nodes.parquet", "./facts.parquet"
+"""Relative, because the importer splits a path at commas."""
 OPTIONS = "--input-type=parquet", "--id-type=integer", "--array-delimiter=TAB", "--max-off-heap-memory=1g"
 
 

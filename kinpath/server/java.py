@@ -83,7 +83,7 @@ def admin(layout: Layout, *arguments: str) -> str:
 
 def cause(output: str) -> str:
     """The line of a Java program's output that says best why it failed."""
-    lines = [line.strip() for line in output.splitlines() if line[:1].strip() and "--verbose" not in line]
+    lines = [line.strip() for line in output.splitlines() if line[:1].strip(" \t-") and "--verbose" not in line]
     for mark in ("Caused by: ", " ERROR ", "Exception", "failed", "Error"):
         if marked := [line for line in lines if mark in line]:
             return marked[-1].removeprefix("Caused by: ")[:400]

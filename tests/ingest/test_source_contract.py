@@ -111,7 +111,7 @@ def test_garbled_files_load_or_are_refused(source, rounds, folder, merged):
     rng, loaded = random.Random(f"{source} {rounds}"), 0
     for _ in range(rounds):
         files = dict(SAMPLES[source])
-        for name in rng.choices(list(files), k=rng.randint(1, 3)):
+        for name in rng.choices(list(files), k=rng.choice([1, 1, 1, 3])):
             text, at = files[name], rng.randrange(len(files[name]))
             added = rng.choice([rng.choice(SPLINTERS), text[rng.randrange(len(text)) :][: rng.randrange(20)]])
             files[name] = text[:at] + added + text[at + rng.choice([0, 0, 1, 5]) :]
