@@ -36,7 +36,8 @@ def facts_on(graph, route):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_shown_path_matters_more_than_another(reasoner, snapshot, kind):
-    drops = faithfulness(reasoner, snapshot, Question(kind, snapshot.nodes(query_label(kind))), 0, 120)
+    sample = 600 if kind == "substitutes" else 120  # nearly all of those rest on one hop, and move little
+    drops = faithfulness(reasoner, snapshot, Question(kind, snapshot.nodes(query_label(kind))), 0, sample)
     figures = {figure.metric: figure for figure in summarise(drops, 0)}
     assert figures["lead_over_random"].queries >= 30
     assert figures["lead_over_random"].low > 0
