@@ -1,5 +1,6 @@
 """From a folder to a server that answers. The caller holds the home's lock."""
 
+import os
 import secrets
 import shutil
 import socket
@@ -33,12 +34,19 @@ def launch(layout: Layout) -> Address:
     with stage(f"Starting Neo4j {release.version}"):
         for _ in range(ATTEMPTS):
             settings = configure(layout, release, *free_ports(stored_ports(layout)))
+            drop_half_made(layout)
+            if not (layout.data / "databases").exists():
+                layout.data.mkdir(mode=0o700, exist_ok=True)
+                layout.half_made.touch()
             _set_password(layout)
             if layout.debug_log.exists():
                 layout.debug_log.replace(layout.debug_log.with_suffix(".previous.log"))
             pid = java.spawn(layout, release, settings[HEAP])
             if _comes_up(pid, layout):
                 _need_graph(layout)
+                if layout.half_made.exists():
+                    layout.half_made.unlink()
+                    os.sync()  # or a power cut could bring the mark back, on a graph with data
                 clear_leftovers(layout)
                 write_private(layout.pid, f"{pid}\n")
                 return stored_address(layout)
@@ -47,6 +55,14 @@ def launch(layout: Layout) -> Address:
             if "already in use" not in output:
                 break
         raise ServerError(f"Neo4j did not start: {java.cause(output)} (more in {layout.console})")
+
+
+def drop_half_made(layout: Layout) -> None:
+    """Neo4j cannot recover a store that it was still creating. Nothing has been written to such a one."""
+    if layout.half_made.exists():
+        for folder in ("databases", "transactions"):
+            remove(layout.data / folder)
+        layout.half_made.unlink()
 
 
 def free_ports(preferred: list[int]) -> tuple[int, int]:

@@ -8,6 +8,8 @@ class Layout:
         self.home = home
         self.root = home.folder("neo4j")
         self.data = self.root / "data"
+        self.half_made = self.data / "half-made"
+        """Exists from before Neo4j first runs here until it first answers."""
         self.imports = self.root / "import"
         self.settings = self.root / "conf" / "neo4j.conf"
         self.console = self.root / "logs" / "console.log"

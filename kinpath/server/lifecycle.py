@@ -77,8 +77,10 @@ class Server:
     def admin(self, *arguments: str) -> str:
         """Run neo4j-admin on this home, as in `admin("database", "check", "neo4j")`, and return what it prints."""
         from kinpath.server.java import admin
+        from kinpath.server.launch import drop_half_made
 
         with self._alone():
+            drop_half_made(self.layout)
             return admin(self.layout, *arguments)
 
     def _is_broken(self) -> bool:

@@ -141,3 +141,19 @@ def test_a_killed_first_start_is_finished_by_the_next(new_server, spawn, wait_un
     add_fact(server)
     assert (count(server), javas(server)) == (1, [server.pid])
     server.stop()
+
+
+@pytest.mark.stress
+def test_a_store_that_was_killed_before_it_had_a_log_is_made_again(new_server, spawn, wait_until):
+    server = new_server()
+    child = spawn(server, "server.start()")
+    wait_until((server.layout.data / "databases/neo4j/neostore.counts.db").exists)
+    for target in [*psutil.Process(child.pid).children(), child]:
+        target.kill()
+    child.wait()
+    for log in server.layout.data.glob("transactions/neo4j/*"):
+        log.unlink()
+    add_fact(server)
+    server.stop()
+    assert count(server) == 1
+    server.stop()
