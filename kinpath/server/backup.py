@@ -5,13 +5,9 @@ Neo4j Community dumps and loads only a database that is stopped.
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from kinpath.cypher.contents import holds_data
-from kinpath.cypher.database import Database
-from kinpath.cypher.lock import sole_writer
 from kinpath.cypher.state import read_state
 from kinpath.errors import InputError, ServerError, StateError
 from kinpath.home import Home, write_private
@@ -21,7 +17,7 @@ from kinpath.server.address import Address
 from kinpath.server.launch import launch
 from kinpath.server.layout import Layout
 from kinpath.server.settings import DATABASE, database_name
-from kinpath.server.swap import work_folder
+from kinpath.server.swap import decide, work_folder, writers_shut_out
 
 
 def back_up(layout: Layout, running: Address | None, file: Path, overwrite: bool) -> None:
@@ -32,7 +28,7 @@ def back_up(layout: Layout, running: Address | None, file: Path, overwrite: bool
     if not layout.data.exists() and not layout.restored.exists():
         raise StateError(f"{layout.home.path} has no graph to back up.")
     # A server that was killed has to start and stop before its files can be dumped.
-    with _writers_shut_out(running or launch(layout)):
+    with writers_shut_out(running or launch(layout)):
         process.end(layout)
     try:
         with stage("Writing the backup"), work_folder(layout) as folder:
@@ -53,14 +49,13 @@ def restore(layout: Layout, running: Address | None, file: Path, overwrite: bool
         running = launch(layout)
     if not running:
         process.end(layout)
-    with work_folder(layout) as folder, _writers_shut_out(running) as database:
+    with work_folder(layout) as folder, writers_shut_out(running) as database:
         if not overwrite and (any(layout.home.models.iterdir()) or (database and holds_data(database))):
             raise StateError(f"{layout.home.path} already holds data. Choose another --home, or add --overwrite.")
         with stage("Loading and checking the backup"):
             _build(Layout(Home(folder)), layout, file)
         process.end(layout)
-        os.sync()
-        folder.rename(layout.restored)
+        decide(layout)
     return launch(layout)
 
 
@@ -82,13 +77,3 @@ def _build(new: Layout, old: Layout, file: Path) -> None:
         raise ServerError(f"{file} cannot be restored, and nothing has changed. {error}") from error
     finally:
         process.end(new)
-
-
-@contextmanager
-def _writers_shut_out(address: Address | None) -> Iterator[Database | None]:
-    """A stopped server has no writers, and the home's lock keeps it stopped."""
-    if address is None:
-        yield None
-        return
-    with address.connect() as database, sole_writer(database):
-        yield database

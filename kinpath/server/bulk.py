@@ -1,12 +1,10 @@
 """Filling an empty graph by neo4j-admin import, which needs the server stopped. The caller holds the home's lock."""
 
-import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from kinpath.cypher.contents import is_blank
-from kinpath.cypher.lock import sole_writer
 from kinpath.errors import StateError
 from kinpath.home import Home
 from kinpath.progress import stage
@@ -15,7 +13,7 @@ from kinpath.server.address import Address
 from kinpath.server.launch import launch
 from kinpath.server.layout import Layout
 from kinpath.server.settings import database_name
-from kinpath.server.swap import work_folder
+from kinpath.server.swap import decide, work_folder, writers_shut_out
 
 NODES, FACTS = "./nodes.parquet", "./facts.parquet"
 """Relative, because the importer splits a path at commas."""
@@ -24,8 +22,8 @@ OPTIONS = "--input-type=parquet", "--id-type=integer", "--array-delimiter=TAB", 
 
 def import_graph(layout: Layout, running: Address | None, write: Callable[[Path, Path], None]) -> Address:
     """The new graph is built beside the empty one, and takes its place as a restored one does."""
-    with (running or launch(layout)).connect() as database, sole_writer(database):
-        if not is_blank(database):
+    with writers_shut_out(running or launch(layout)) as database:
+        if database and not is_blank(database):
             raise StateError("Something else has just written to this graph. Run the command again.")
         process.end(layout)
     with stage("Importing the graph"), work_folder(layout) as folder:
@@ -33,6 +31,5 @@ def import_graph(layout: Layout, running: Address | None, write: Callable[[Path,
         write(new.root / NODES, new.root / FACTS)
         shutil.copytree(layout.data, new.data, ignore=shutil.ignore_patterns(name))  # Neo4j's users and identity
         java.admin(new, "database", "import", "full", name, *OPTIONS, f"--nodes={NODES}", f"--relationships={FACTS}")
-        os.sync()
-        folder.rename(layout.restored)
+        decide(layout)
     return launch(layout)

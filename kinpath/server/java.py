@@ -58,9 +58,10 @@ def spawn(layout: Layout, release: Release, heap: str) -> int:
 
 def admin(layout: Layout, *arguments: str) -> str:
     """Run neo4j-admin. Its arguments go through a private file, because every user can read a command line."""
-    quick = "-XX:TieredStopAtLevel=1"
+    # Only an import runs long enough to repay the optimising compiler.
+    compiler = f"-XX:TieredStopAtLevel={4 if arguments[1:2] == ('import',) else 1}"
     options = _options_file(
-        layout.root / "admin.options", Release.chosen(), quick, "org.neo4j.cli.AdminTool", *arguments
+        layout.root / "admin.options", Release.chosen(), compiler, "org.neo4j.cli.AdminTool", *arguments
     )
     try:
         finished = subprocess.run(

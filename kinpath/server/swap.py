@@ -4,12 +4,16 @@ A restore or an import builds a home in the `work` folder. Renaming that to `res
 every start finishes the move before Neo4j runs.
 """
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from kinpath.cypher.database import Database
+from kinpath.cypher.lock import sole_writer
 from kinpath.server import process
+from kinpath.server.address import Address
 from kinpath.server.layout import Layout
 
 
@@ -22,6 +26,21 @@ def work_folder(layout: Layout) -> Iterator[Path]:
         yield layout.work
     finally:
         remove(layout.work)
+
+
+@contextmanager
+def writers_shut_out(address: Address | None) -> Iterator[Database | None]:
+    """A stopped server has no writers, and the home's lock keeps it stopped."""
+    if address is None:
+        yield None
+        return
+    with address.connect() as database, sole_writer(database):
+        yield database
+
+
+def decide(layout: Layout) -> None:
+    os.sync()
+    layout.work.rename(layout.restored)
 
 
 def move_restored_in(layout: Layout) -> None:
