@@ -9,7 +9,7 @@ from typing import Any
 
 import neo4j
 
-from kinpath.cypher.database import Database, Row, quoted
+from kinpath.cypher.database import Database, Row, execute, quoted
 from kinpath.cypher.state import STORED, State
 from kinpath.errors import ServerError
 from kinpath.schema import ANSWER_TYPES, ITEM, KINDS, Kind, query_label
@@ -57,13 +57,13 @@ def replace_answers(database: Database, lists: Lists, run: str, basis: str, mark
     def work(transaction: neo4j.ManagedTransaction) -> None:
         _delete(transaction, kind, lists.queries)
         shared = {"queries": lists.queries, "bounds": lists.bounds, "marks": marks, "run": run, "basis": basis}
-        transaction.run(answers, lists.answers | shared).consume()
+        execute(transaction, answers, lists.answers | shared)
         for (start, end), columns in lists.steps.items():
             steps = f"""UNWIND range(0, size($start) - 1) AS s
                 MATCH (a:{quoted(start)} {{id: $start[s]}}) MATCH (b:{quoted(end)} {{id: $end[s]}})
                 CREATE (a)-[:EXPLAINS {{query: $query[s], kind: $kind, hop: $hop[s], via: $via[s],
                     reversed: $reversed[s], ranks: $ranks[s]}}]->(b)"""
-            transaction.run(steps, {**columns, "kind": kind}).consume()
+            execute(transaction, steps, {**columns, "kind": kind})
 
     database.transact(work)
 
@@ -128,14 +128,13 @@ def withdraw(
     for kind in KINDS if gone or cut else ():
         for page in read_all_answers(database, kind):
             ids = [id for id, answers in page if any(touches(query_label(kind), id, a[6]) for a in answers)]
-            if ids:
-                database.transact(partial(_delete, kind=kind, ids=ids))
+            delete_answers(database, kind, ids, len(page))
             withdrawn += len(ids)
     return withdrawn
 
 
-def delete_answers(database: Database, kind: Kind, ids: list[str]) -> None:
-    size = lists_at_once(database, kind)
+def delete_answers(database: Database, kind: Kind, ids: list[str], at_once: int | None = None) -> None:
+    size = at_once or lists_at_once(database, kind)
     for first in range(0, len(ids), size):
         database.transact(partial(_delete, kind=kind, ids=ids[first : first + size]))
 

@@ -1,7 +1,8 @@
 """One database on a Neo4j server, with the driver's errors turned into messages."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
@@ -23,10 +24,25 @@ def quoted(name: str) -> str:
     return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
 
 
+class _Column(list[Any]):
+    """The driver spells out each parameter for its debug log, even if that is off, which takes longer than sending."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} values>"
+
+
+def execute(transaction: neo4j.ManagedTransaction, query: str, parameters: Mapping[str, Any]) -> neo4j.SummaryCounters:
+    """Run a statement that returns nothing, and whose parameters may be long lists."""
+    sent = {name: _Column(value) if isinstance(value, list) else value for name, value in parameters.items()}
+    return transaction.run(query, sent).consume().counters
+
+
 class Database:
     def __init__(self, driver: neo4j.Driver, name: str | None = None) -> None:
         self.driver, self.name = driver, name
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        self.readers = ThreadPoolExecutor(4)
+        """Neo4j runs a query on one core, so the pages of a large read are asked for side by side."""
 
     @classmethod
     def connect(cls, uri: str, user: str, password: str, name: str | None = None) -> "Database":
@@ -57,9 +73,15 @@ class Database:
         with self.session(default_access_mode=neo4j.READ_ACCESS, fetch_size=-1) as session:
             return [dict(zip(record.keys(), record, strict=True)) for record in session.run(query, parameters)]
 
+    def last_commit(self) -> frozenset[str]:
+        """A token that changes with every write, whoever makes it. Empty if the server does not tell."""
+        with _explained(), self.driver.session(database=self.name) as session:
+            session.run("RETURN 1").consume()
+            return session.last_bookmarks().raw_values
+
     def write(self, query: str, /, **parameters: Any) -> neo4j.SummaryCounters:
         """Run one query in a transaction of its own."""
-        return self.transact(lambda transaction: transaction.run(query, parameters).consume().counters)
+        return self.transact(lambda transaction: execute(transaction, query, parameters))
 
     def transact(self, work: Callable[[neo4j.ManagedTransaction], Result]) -> Result:
         """Run `work` in one write transaction. The driver repeats it after a passing failure."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from neo4j import READ_ACCESS, ManagedTransaction, unit_of_work
 
-from kinpath.cypher.database import Database, quoted
+from kinpath.cypher.database import Database, execute, quoted
 from kinpath.cypher.lock import running
 from kinpath.schema import ITEM, USER, Relation
 
@@ -27,7 +27,7 @@ def await_earlier_writes(database: Database) -> None:
 def _write(database: Database, query: str, columns: Columns) -> None:
     @unit_of_work(metadata={"kinpath": "facts"})
     def work(transaction: ManagedTransaction) -> None:
-        transaction.run(query, dict(columns)).consume()
+        execute(transaction, query, columns)
 
     database.transact(work)
 
@@ -70,15 +70,15 @@ def write_nodes(database: Database, change: Change, label: str, item_label: str,
 
 
 def fill_titles(database: Database) -> None:
-    query = f"MATCH (n:{ITEM}) WHERE n.kinpath AND n.title IS NULL CALL (n) {{ SET n.title = '' }} IN TRANSACTIONS"
-    with database.session() as session:
-        session.run(query).consume()
+    query = f"MATCH (n:{ITEM}) WHERE n.kinpath AND n.title IS NULL WITH n LIMIT 200000 SET n.title = ''"
+    while database.write(query).contains_updates:
+        pass
 
 
 def write_facts(database: Database, change: Change, relation: Relation, columns: Columns) -> None:
     """`head` and `tail` are positions in `head_ids` and `tail_ids`, so that each node is looked up once per batch.
 
-    `columns` may also have any of DETAILS.
+    Any other column is a property.
     """
     ends = ", ".join(
         f"""COLLECT {{
@@ -86,7 +86,7 @@ def write_facts(database: Database, change: Change, relation: Relation, columns:
             RETURN n ORDER BY j }} AS {side}s"""
         for side, label in [("head", relation.head), ("tail", relation.tail)]
     )
-    details = ", ".join(f"{name}: ${name}[i]" for name in DETAILS if name in columns)
+    details = ", ".join(f"{name}: ${name}[i]" for name in columns if not name.startswith(("head", "tail")))
     type_ = quoted(relation.type)
     action = {
         "added": f"CREATE (a)-[:{type_} {{{details}}}]->(b)",

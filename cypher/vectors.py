@@ -4,9 +4,10 @@ import numpy as np
 
 from kinpath.arrays import Ints
 from kinpath.cypher.database import Database, quoted
+from kinpath.cypher.facts import Change, Columns, write_facts
 from kinpath.graph import Facts, Snapshot
 from kinpath.progress import stage
-from kinpath.schema import CO_CHOSEN, DERIVED, ITEM
+from kinpath.schema import CO_CHOSEN, DERIVED, ITEM, Relation
 
 NODES, FACTS = 4000, 50_000
 
@@ -59,19 +60,13 @@ def write_derived(database: Database, stored: Snapshot, graph: Snapshot) -> None
         old, new = stored.facts[stored.among(relation)], graph.facts[graph.among(relation)]
         _, was, now = np.intersect1d(old.pairs, new.pairs, return_indices=True)
         same = (old.weight[was] == new.weight[now]) & np.isclose(old.detail[was], new.detail[now], 0, 0, True)
-        rows = "UNWIND range(0, size($heads) - 1) AS i MATCH (a:Item {id: $heads[i]}) WITH a, i"
-        rows += " UNWIND range($bounds[i], $bounds[i + 1] - 1) AS j MATCH (b:Item {id: $tails[j]})"
-        users = ", users: $users[j]" if relation == CO_CHOSEN else ""
-        changes = [
-            (f"{rows} MATCH (a)-[r:{relation.type}]->(b) DELETE r", _without(old, was[same])),
-            (f"{rows} CREATE (a)-[:{relation.type} {{weight: $weights[j]{users}}}]->(b)", _without(new, now[same])),
-        ]
-        if total := sum(len(facts) for _, facts in changes):
+        changes: dict[Change, Facts] = {"removed": _without(old, was[same]), "added": _without(new, now[same])}
+        if total := sum(map(len, changes.values())):
             with stage(f"Storing {relation.type}", total) as advance:
-                for query, facts in changes:
+                for change, facts in changes.items():
                     for first in range(0, len(facts), FACTS):
                         part = facts[np.arange(first, min(first + FACTS, len(facts)))]
-                        _send(database, query, graph, part)
+                        write_facts(database, change, relation, _columns(graph, part, relation))
                         advance(len(part))
 
 
@@ -80,13 +75,11 @@ def _without(facts: Facts, rows: Ints) -> Facts:
     return facts[rest[np.argsort(facts.head[rest], kind="stable")]]
 
 
-def _send(database: Database, query: str, graph: Snapshot, facts: Facts) -> None:
-    heads, starts = np.unique(facts.head, return_index=True)
-    database.write(
-        query,
-        heads=graph.ids[heads].tolist(),
-        bounds=[*starts.tolist(), len(facts)],
-        tails=graph.ids[facts.tail].tolist(),
-        weights=facts.weight.tolist(),
-        users=np.nan_to_num(facts.detail).astype(int).tolist(),
-    )
+def _columns(graph: Snapshot, facts: Facts, relation: Relation) -> Columns:
+    columns = {"weight": facts.weight.tolist()}
+    if relation == CO_CHOSEN:
+        columns["users"] = np.nan_to_num(facts.detail).astype(int).tolist()
+    for side, nodes in (("head", facts.head), ("tail", facts.tail)):
+        distinct, positions = np.unique(nodes, return_inverse=True)
+        columns |= {side: positions.tolist(), f"{side}_ids": graph.ids[distinct].tolist()}
+    return columns
