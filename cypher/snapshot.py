@@ -1,7 +1,6 @@
-"""Read the whole graph into arrays, with one row for each node and not for each fact."""
+"""Read the whole graph into arrays, with one row for each page and not for each fact."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from kinpath.schema import CO_CHOSEN, DERIVED, ITEM, Relation
 
 NAME = "coalesce(n.title, n.name, '')"
 VECTOR = "n.embedding + [n.bias]"
-PAGE = 5000
+PAGE, HEADS = 5000, 1250
 
 
 def weight_of(relation: Relation) -> str | None:
@@ -103,7 +102,11 @@ def _read_vectors(database: Database, label: str, ids: pd.Index, width: int) -> 
     if not width or not len(ids):
         return np.zeros((len(ids), width + 1), np.float32)
     query = f"UNWIND $ids AS id MATCH (n:{quoted(label)} {{id: id}}) RETURN collect(coalesce({VECTOR}, [])) AS vectors"
-    return np.vstack([vector_table(database.read(query, ids=page)[0]["vectors"], width + 1) for page in _pages(ids)])
+
+    def read(page: list[str]) -> Floats:
+        return vector_table(database.read(query, ids=page)[0]["vectors"], width + 1)
+
+    return np.vstack(list(database.readers.map(read, _pages(ids))))
 
 
 def _read_translations(database: Database, relations: Sequence[Relation], width: int) -> Floats:
@@ -120,21 +123,23 @@ def _read_facts(
     database: Database, state: State, relation: Relation, heads: pd.Index, tails: pd.Index
 ) -> tuple[Ints, Ints, Floats, Floats]:
     """(head, tail, weight, detail), sorted, so that the order in which facts were loaded changes no result."""
-    values = ["m.id"]
+    values = {"head": "i", "tail": "m.id"}
     if weight := weight_of(relation):
-        values += [weight, "r.users" if relation == CO_CHOSEN else "r.timestamp" if relation.is_interaction else "null"]
-    each = f"[{', '.join(values)}]" if weight else "m.id"
-    query = f"""UNWIND $ids AS id MATCH (n:{quoted(relation.head)} {{id: id}})
-        RETURN collect([(n)-[r:{quoted(relation.type)}]->(m) | {each}]) AS to"""
-    counts: list[int] = []
-    parts = [np.zeros((0, 3))]
-    for page in _pages(heads):
-        groups = database.read(query, ids=page, liked=state.lowest_liking)[0]["to"]
-        counts += map(len, groups)
-        table = np.array(list(chain.from_iterable(groups)), object).reshape(-1, len(values))
-        rest = table[:, 1:].astype(float) if weight else np.broadcast_to([1, np.nan], (len(table), 2))
-        parts.append(np.c_[tails.get_indexer(pd.Index(table[:, 0], dtype=object)), rest])
-    head, (tail, weights, details) = np.repeat(np.arange(len(counts)), counts), np.vstack(parts).T
+        values["weight"] = f"coalesce({weight}, NaN)"
+    if detail := "r.users" if relation == CO_CHOSEN else "r.timestamp" if relation.is_interaction else None:
+        values["detail"] = f"coalesce({detail}, NaN)"
+    query = f"""UNWIND range(0, size($ids) - 1) AS i MATCH (n:{quoted(relation.head)} {{id: $ids[i]}})
+        MATCH (n)-[r:{quoted(relation.type)}]->(m) WHERE m.id IS NOT NULL
+        RETURN {", ".join(f"collect({value}) AS {name}" for name, value in values.items())}"""
+    tails.get_indexer(tails[:1])  # pandas builds its hash table on first use, unlocked
+
+    def read(first: int) -> Any:
+        (found,) = database.read(query, ids=list(heads[first : first + HEADS]), liked=state.lowest_liking)
+        ends = np.add(found["head"], first), tails.get_indexer(pd.Index(found["tail"], dtype=object))
+        return np.column_stack(np.broadcast_arrays(*ends, found.get("weight", 1), found.get("detail", np.nan)))
+
+    parts = database.readers.map(read, range(0, len(heads), HEADS))
+    head, tail, weights, details = np.vstack([np.zeros((0, 4)), *parts]).T
     order = np.argsort(head * len(tails) + tail, kind="stable")
     order = order[tail[order] >= 0]
-    return head[order], tail[order].astype(np.int64), weights[order], details[order]
+    return head[order].astype(np.int64), tail[order].astype(np.int64), weights[order], details[order]

@@ -29,9 +29,10 @@ def stored_answers(database: Database, kinds: Sequence[Kind]) -> Iterator[pd.Dat
     state, count, stale = read_state(database), 0, 0
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     for kind in kinds or KINDS:
-        label = query_label(kind)
-        for page in read_all_answers(database, kind):
-            rows = []
+        label, pages = query_label(kind), read_all_answers(database, kind)
+        coming = database.readers.submit(next, pages, None)
+        while page := coming.result():
+            coming, rows = database.readers.submit(next, pages, None), []
             for query, answers in page:
                 start = Step(label, query)._asdict()
                 for rank, item, _, score, _, because, paths, run, _ in answers:
