@@ -1,7 +1,7 @@
 """Neo4j itself as a source of neighbours, read as a walk goes. It sees facts written a moment ago."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cache
 from typing import Any
 
@@ -16,19 +16,25 @@ from kinpath.schema import DERIVED, ITEM, USER, Relation
 
 ORDER = "coalesce(m.popularity, 0) DESC, m.id"
 UNCAPPED = 2**31 - 1
-PAGE, AT_ONCE = 24, 4
+PAGE = 24
+KEPT_NODES, KEPT_EDGES = 200_000, 10_000_000
+"""About 300 MB."""
 
 
 class LiveGraph(Neighbourhoods):
-    """The part of the graph that one question has touched. Nodes are numbered as they are met."""
+    """The part of the graph that questions have touched. Nodes are numbered as they are met."""
 
     def __init__(self, database: Database, state: State, relations: Sequence[Relation]) -> None:
         self.database, self.state, self.relations = database, state, (*relations, *DERIVED)
+        self._commit = database.last_commit()
         self._rows: dict[str, dict[str, int]] = {}
         self.labels, self.ids, self.is_item = np.empty(0, object), np.empty(0, object), np.empty(0, bool)
-        self._to, self._weight = np.empty(0, np.int32), np.empty(0, np.float32)
+        self._to, self._weight, self._edges = np.empty(0, np.int32), np.empty(0, np.float32), 0
         slots = 2 * len(self.relations)
         self._tables: dict[str, Any] = {
+            "labels": self.labels,
+            "ids": self.ids,
+            "is_item": self.is_item,
             "start": np.zeros((0, slots), np.int64),
             "degree": np.zeros((0, slots), np.int32),
             "held": np.zeros((0, slots), np.int32),
@@ -38,18 +44,21 @@ class LiveGraph(Neighbourhoods):
             "vectors": np.zeros((0, state.vector_width + 1), np.float32),
         }
 
+    def is_reusable(self, database: Database, state: State) -> bool:
+        """Whether nothing has been written since this was made, and it has room for another question."""
+        has_room = len(self.ids) < KEPT_NODES and self._edges < KEPT_EDGES
+        is_same = database is self.database and state == self.state
+        return has_room and is_same and bool(self._commit) and self._commit == database.last_commit()
+
     def find(self, label: str, ids: Sequence[str]) -> Ints:
         """The rows of these nodes, which are numbered now if they are new."""
         rows = self._rows.setdefault(label, {})
         if new := [id for id in dict.fromkeys(ids) if id not in rows]:
-            rows.update(zip(new, range(len(self.ids), len(self.ids) + len(new)), strict=True))
-            self.ids = np.r_[self.ids, np.array(new, object)]
-            self.labels = np.r_[self.labels, np.full(len(new), label, object)]
-            self.is_item = np.r_[self.is_item, np.full(len(new), label == ITEM)]
-            for name, table in self._tables.items():
-                if len(table) < len(self.ids):
-                    self._tables[name] = np.zeros((4 * len(self.ids), *table.shape[1:]), table.dtype)
-                    self._tables[name][: len(table)] = table
+            first, end = len(self.ids), len(self.ids) + len(new)
+            rows.update(zip(new, range(first, end), strict=True))
+            self._tables.update({name: _with_room(table, end) for name, table in self._tables.items()})
+            self.labels, self.ids, self.is_item = (self._tables[name][:end] for name in ("labels", "ids", "is_item"))
+            self.labels[first:], self.ids[first:], self.is_item[first:] = label, new, label == ITEM
         return np.fromiter(map(rows.__getitem__, ids), np.int32, len(ids))
 
     def guest(self, items: Sequence[str], interaction: Relation) -> Ints:
@@ -127,19 +136,18 @@ class LiveGraph(Neighbourhoods):
         if ids and weight_of(self.relations[slot // 2]):
             ids, weights = [id for id, _ in ids], [weight for _, weight in ids]
         to, sizes = self.find(self._ends(slot)[1], ids), np.array(list(map(len, groups)))
-        self._tables["start"][nodes, slot] = len(self._to) + np.cumsum(sizes) - sizes
+        self._tables["start"][nodes, slot] = self._edges + np.cumsum(sizes) - sizes
         self._tables["held"][nodes, slot] = sizes
-        self._to, self._weight = np.r_[self._to, to], np.r_[self._weight, np.array(weights, np.float32)]
+        first, self._edges = self._edges, self._edges + len(to)
+        self._to, self._weight = _with_room(self._to, self._edges), _with_room(self._weight, self._edges)
+        self._to[first : self._edges], self._weight[first : self._edges] = to, weights
 
     def _ends(self, slot: int) -> tuple[str, str]:
         _, head, tail = self.relations[slot // 2]
         return (tail, head) if slot % 2 else (head, tail)
 
     def _fetch(self, nodes: Ints, columns: Any, cap: int = 0) -> Iterator[tuple[Ints, list[Any]]]:
-        """Page by page, those of the nodes that exist and the columns of their values. A page has one label.
-
-        Neo4j runs a query on one core, so pages that list neighbours are short, and are asked for side by side.
-        """
+        """Page by page, those of the nodes that exist and the columns of their values. A page has one label."""
 
         def read(label: str, ids: list[str]) -> tuple[str, list[Any]]:
             query = f"""UNWIND $ids AS id MATCH (n:{quoted(label)} {{id: id}})
@@ -147,14 +155,22 @@ class LiveGraph(Neighbourhoods):
             return label, self.database.read(query, ids=ids, cap=cap, liked=self.state.lowest_liking)[0]["rows"]
 
         nodes, pages, size = np.unique(nodes), [], PAGE if cap else UNCAPPED
-        with ThreadPoolExecutor(AT_ONCE) as pool:
-            for label in dict.fromkeys(self.labels[nodes]):
-                ids = self.ids[nodes[self.labels[nodes] == label]].tolist()
-                pages += [pool.submit(read, label, ids[first : first + size]) for first in range(0, len(ids), size)]
-            for label, rows in map(Future.result, pages):
-                if rows:
-                    found, *values = zip(*rows, strict=True)
-                    yield self.find(label, found), values
+        for label in dict.fromkeys(self.labels[nodes]):
+            ids = self.ids[nodes[self.labels[nodes] == label]].tolist()
+            for first in range(0, len(ids), size):
+                pages.append(self.database.readers.submit(read, label, ids[first : first + size]))
+        for label, rows in map(Future.result, pages):
+            if rows:
+                found, *values = zip(*rows, strict=True)
+                yield self.find(label, found), values
+
+
+def _with_room(table: Any, rows: int) -> Any:
+    if len(table) >= rows:
+        return table
+    larger = np.zeros((4 * rows, *table.shape[1:]), table.dtype)
+    larger[: len(table)] = table
+    return larger
 
 
 def _pattern(relation: Relation, back: int, variable: str, end: str) -> str:

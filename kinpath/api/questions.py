@@ -1,6 +1,7 @@
 """Single questions. A stored list answers where it can, without loading torch; otherwise Neo4j is walked live."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ NO_FILTER = Filter()
 class Questions:
     def __init__(self, space: Workspace) -> None:
         self.space = space
+        self._kept: dict[str, LiveQuestions] = {}
 
     def search(self, words: str, limit: int = SHOWN_MATCHES) -> list[Match]:
         require_facts(read_state(self.space.database))
@@ -68,7 +70,8 @@ class Questions:
         title, state, rows = found
         about = Match(query, title)
         if live or filter or not rows or not 0 < (top if top is not None else 1) <= len(rows):
-            answers = self._live(state).ask(kind, query, TOP if top is None else top, filter)
+            with self._live(state) as walker:
+                answers = walker.ask(kind, query, TOP if top is None else top, filter)
         else:
             start, namer = Step(label, query), partial(lookup.read_names, database)
             answers = []
@@ -88,7 +91,8 @@ class Questions:
             return self.ask("complements", items[0], top, filter, observed, live)
         about, state = self._items(items), read_state(self.space.database)
         stated = [a for match in about for a in self._observed(state, "complements", match, filter)] if observed else []
-        found = self._live(state).basket([match.id for match in about], TOP if top is None else top, filter)
+        with self._live(state) as walker:
+            found = walker.basket([match.id for match in about], TOP if top is None else top, filter)
         return Listing(about, stated + found)
 
     def recommend(
@@ -100,9 +104,8 @@ class Questions:
         if user is not None:
             return self.ask("recommendations", user, top, filter, observed, live)
         about, state = self._items([items] if isinstance(items, str) else items), read_state(self.space.database)
-        return Listing(
-            about, self._live(state).guest([match.id for match in about], TOP if top is None else top, filter)
-        )
+        with self._live(state) as walker:
+            return Listing(about, walker.guest([match.id for match in about], TOP if top is None else top, filter))
 
     def why(self, query: str, item: str, user: bool = False, filter: Filter = NO_FILTER) -> list[Verdict]:
         """Where `item` stands for `query`, which is an item unless `user` is set or only a user has that id."""
@@ -111,9 +114,9 @@ class Questions:
         first, second, state = (self.user if user else self.item)(query), self.item(item), read_state(database)
         if not user and first == second:
             raise InputError("Give two different items.")
-        live, verdicts = self._live(state), []
-        for kind in live.reasoner.kinds:
-            if query_label(kind) == (USER if user else ITEM):
+        verdicts = []
+        with self._live(state) as live:
+            for kind in (kind for kind in live.reasoner.kinds if query_label(kind) == (USER if user else ITEM)):
                 stated = [a for a in self._observed(state, kind, first, NO_FILTER) if a.item == second.id]
                 verdicts += [
                     Verdict(kind, first.id, second.id, "already linked", None, stated[0].because, stated[0].paths)
@@ -130,10 +133,17 @@ class Questions:
     def _items(self, texts: Sequence[str]) -> list[Match]:
         return list(dict.fromkeys(map(self.item, _some(texts))))
 
-    def _live(self, state: State) -> "LiveQuestions":
+    @contextmanager
+    def _live(self, state: State) -> Iterator["LiveQuestions"]:
+        """What a walk read serves the next one. It is taken out while in use, so that no other thread shares it and
+        a walk that fails leaves nothing half read."""
         from kinpath.api.live import LiveQuestions
 
-        return LiveQuestions(self.space, state)
+        live = self._kept.pop("live", None)
+        if not live or not live.graph.is_reusable(self.space.database, state):
+            live = LiveQuestions(self.space, state)
+        yield live
+        self._kept["live"] = live
 
     def _observed(self, state: State, kind: Kind, about: Match, filter: Filter) -> list[Answer]:
         database, relation = self.space.database, stated_by(kind, state.relations)

@@ -72,7 +72,9 @@ def test_an_update_answers_only_what_changed(small):
 
 
 def test_a_live_walk_sees_a_fact_written_a_moment_ago(small):
-    small.cypher("MATCH (i:Item {id: 'island'}), (:Item {id: 'P0001'})-->(b:Brand) MERGE (i)-[:PRODUCED_BY]->(b)")
+    assert small.substitutes("island").empty
+    with small.space.server.start().connect() as other:
+        other.write("MATCH (i:Item {id: 'island'}), (:Item {id: 'P0001'})-->(b:Brand) MERGE (i)-[:PRODUCED_BY]->(b)")
     assert "both made by" in small.substitutes("island").because[0]
 
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import kinpath
 from kinpath import InputError, StateError
 
 USER = "U0001"
@@ -133,3 +134,29 @@ def test_a_stored_answer_loads_neither_torch_nor_pandas(shop, item):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "neo4j.api" in imported
     assert not {"torch", "pandas.core", "numpy.linalg"} & imported
+
+
+def test_earlier_walks_spare_reads_and_change_no_answer(shop, item, tables, monkeypatch):
+    others = list(tables["items"].item_id[:3])
+    questions = [
+        lambda asked: asked.substitutes(item, live=True),
+        lambda asked: asked.recommend(items=others),
+        lambda asked: asked.recommend(USER, live=True),
+        lambda asked: asked.recommend(items=[item]),
+        lambda asked: asked.complements(others[0], live=True),
+    ]
+    for question in questions:
+        with kinpath.connect(shop.space.home.path) as fresh:
+            expected, found = question(fresh), question(shop)
+        assert len(found) == 10
+        assert found[["item", "score", "because"]].equals(expected[["item", "score", "because"]])
+
+    reads, read = [], shop.space.database.read
+    monkeypatch.setattr(
+        shop.space.database, "read", lambda query, **values: reads.append(values) or read(query, **values)
+    )
+    questions[0](shop)
+    assert not any(values.get("cap") for values in reads)
+    monkeypatch.setattr("kinpath.cypher.live.KEPT_NODES", 1)
+    questions[0](shop)
+    assert any(values.get("cap") for values in reads)
