@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,17 @@ from sentence_transformers import SentenceTransformer
 
 from benchmarks.timing import Row, compared, seconds, short
 from kinpath import sample
-from kinpath.embeddings import sentences, transe
+from kinpath.embeddings import fusion, sentences, transe
 from kinpath.evaluation.metrics import ranking_quality
 from kinpath.graph import Facts, Snapshot
 from kinpath.schema import ALSO_BOUGHT, ALSO_VIEWED, BOUGHT_TOGETHER, ITEM, USER, Relation
 
 CPU = torch.device("cpu")
 TEXTS = 6000
-STOCK_BATCHES = 4096, 32_768, 262_144
-HEAD_START = 10
-"""Stock PyKEEN trains this many times as long as we do."""
+STOCK_BATCH = 32_768
+"""In equal time, batches of 4,096 and of 262,144 reach less than a quarter of this one's NDCG."""
+PATIENCE = 10
+"""Stock PyKEEN trains at most this many times as long as we do."""
 
 
 def sentence_speed(texts: list[str]) -> Iterator[Row]:
@@ -41,49 +42,54 @@ def sentence_speed(texts: list[str]) -> Iterator[Row]:
 
 
 def transe_speed(entities: int = 189_000) -> Iterator[Row]:
-    """One epoch of ours, and NDCG@10 on hidden also_viewed links. `its_seconds` is also for one epoch."""
+    """The time to the NDCG@10 that our usual epochs reach on hidden also_viewed links.
+
+    If PyKEEN has not reached it when its time is up, `speedup` is a lower bound.
+    """
     graph, rng = _shop_graph(entities), np.random.default_rng(0)
     queries = rng.choice(np.unique(graph.facts.head[graph.among(ALSO_VIEWED)]), 1000, replace=False)
     hidden = graph.among(ALSO_VIEWED) & np.isin(graph.facts.head, queries) & (rng.random(len(graph.facts)) < 0.3)
     targets, graph = graph.facts[hidden], graph.keeping(~hidden)
     began = time.perf_counter()
-    fitted = transe.fit(graph, transe.random_embedding(graph, rng), 1, rng, CPU)
+    fitted = transe.fit(graph, transe.random_embedding(graph, rng), sum(fusion.EPOCHS), rng, CPU)
     ours, items = time.perf_counter() - began, fitted.vectors[: graph.item_count]
     moved = items[:, :-1] + fitted.translations[graph.slot(ALSO_VIEWED)]
     ndcg = _ndcg(graph, targets, lambda heads: moved[heads] @ items[:, :-1].T + items[:, -1])
-    for batch in STOCK_BATCHES:
-        epoch, scores = _stock(graph, batch, HEAD_START * ours)
-        quality = {"ndcg": ndcg, f"its_ndcg_after_{HEAD_START}_times_as_long": _ndcg(graph, targets, scores)}
-        yield compared(f"TransE, {len(graph.ids)} entities", ours, f"PyKEEN, batches of {batch}", epoch, **quality)
+    theirs, curve = _stock(graph, targets, ndcg, PATIENCE * ours)
+    quality = {
+        "ndcg": ndcg,
+        "its_ndcg_by_epoch": curve,
+        "epoch_speedup": short(theirs / len(curve) / ours * sum(fusion.EPOCHS)),
+    }
+    yield compared(f"TransE, {len(graph.ids)} entities", ours, f"PyKEEN, batches of {STOCK_BATCH}", theirs, **quality)
 
 
-def _stock(graph: Snapshot, batch: int, budget: float) -> tuple[float, Callable[[np.ndarray], np.ndarray]]:
-    """Train until the budget is spent. Returns the seconds for an epoch, and the model's scores of all items."""
+def _stock(graph: Snapshot, targets: Facts, goal: float, budget: float) -> tuple[float, list[float]]:
+    """Train until the goal is reached or the budget spent. Returns the seconds of training, and each epoch's NDCG."""
     from pykeen.models import TransE
-    from pykeen.training import SLCWATrainingLoop, TrainingCallback
+    from pykeen.training import SLCWATrainingLoop
     from pykeen.triples import CoreTriplesFactory
 
-    facts, ends = graph.facts, []
-
-    class Clock(TrainingCallback):
-        def post_batch(self, *_: object, **__: object) -> None:
-            ends.append(time.perf_counter())
-            if ends[-1] - ends[0] > budget:
-                raise TimeoutError
-
+    facts, spent, curve = graph.facts, 0.0, []
     triples = torch.from_numpy(np.c_[facts.head, facts.relation, facts.tail]).long()
     factory = CoreTriplesFactory.create(triples, num_entities=len(graph.ids), num_relations=len(graph.relations))
     model = TransE(triples_factory=factory, embedding_dim=transe.WIDTH, random_seed=0)
     loop = SLCWATrainingLoop(
         model=model, triples_factory=factory, optimizer_kwargs={"lr": 0.01}, automatic_memory_optimization=False
     )
-    with suppress(TimeoutError):
-        loop.train(factory, num_epochs=10_000, batch_size=batch, callbacks=Clock(), use_tqdm=False, pin_memory=False)
-    with torch.no_grad():
+    train = partial(loop.train, factory, batch_size=STOCK_BATCH, use_tqdm=False, pin_memory=False)
+
+    @torch.no_grad()
+    def scores(heads: np.ndarray) -> np.ndarray:
         items, shift = model.entity_representations[0]()[: graph.item_count], model.relation_representations[0]()
-    moved = items + shift[graph.relations.index(ALSO_VIEWED)].detach()
-    epoch = (ends[-1] - ends[0]) / (len(ends) - 1) * -(-len(facts) // batch)
-    return epoch, lambda heads: -torch.cdist(moved[heads], items, model.interaction.p).detach().numpy()
+        return -torch.cdist(
+            items[heads] + shift[graph.relations.index(ALSO_VIEWED)], items, model.interaction.p
+        ).numpy()
+
+    while spent < budget and max(curve, default=0) < goal:
+        spent += seconds(partial(train, num_epochs=len(curve) + 1, continue_training=bool(curve)))
+        curve.append(_ndcg(graph, targets, scores))
+    return spent, curve
 
 
 def _ndcg(graph: Snapshot, targets: Facts, scores: Callable[[np.ndarray], np.ndarray]) -> float:
