@@ -29,13 +29,14 @@ def stage_costs(home: Path, folder: Path) -> Iterator[Row]:
 
 
 def run(home: Path, *words: object) -> dict[str, float]:
-    """Seconds, and the most memory that the command and the server held together, sampled five times a second."""
+    """Seconds, and the most memory that the command, its children and the server held together, every 0.2 s."""
     server, peak, began = Server(Home(home)), 0, time.perf_counter()
     command = [sys.executable, "-m", "kinpath", "--home", *map(str, (home, *words))]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.returncode is None:
             with suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(psutil.Process(pid).memory_info().rss for pid in (process.pid, server.pid) if pid))
+                pids = {process.pid, server.pid, *(child.pid for child in psutil.Process(process.pid).children())}
+                peak = max(peak, sum(psutil.Process(pid).memory_info().rss for pid in pids if pid))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.2)
     if process.returncode:
