@@ -143,7 +143,7 @@ class LiveGraph(Neighbourhoods):
         self._to[first : self._edges], self._weight[first : self._edges] = to, weights
 
     def _ends(self, slot: int) -> tuple[str, str]:
-        _, head, tail = self.relations[slot // 2]
+        head, tail = self.relations[slot // 2].ends
         return (tail, head) if slot % 2 else (head, tail)
 
     def _fetch(self, nodes: Ints, columns: Any, cap: int = 0) -> Iterator[tuple[Ints, list[Any]]]:

@@ -43,7 +43,7 @@ def read_snapshot(
     """The graph with these relations (all, by default) and the derived ones. The fused vectors may be left out."""
     relations = (*(state.relations if relations is None else relations), *DERIVED)
     with stage("Reading the graph"):
-        labels = list(dict.fromkeys([ITEM, *(label for relation in relations for label in relation[1:])]))
+        labels = list(dict.fromkeys([ITEM, *(label for relation in relations for label in relation.ends)]))
         nodes = {label: _read_nodes(database, label) for label in labels}
         sizes = [len(table) for table in nodes.values()]
         first = dict(zip(labels, np.cumsum([0, *sizes]), strict=False))

@@ -22,6 +22,9 @@ class State:
     """The source's own label for items, such as Product."""
     relations: list[Relation] = field(default_factory=list)
     """The catalogue's relations, without the derived ones."""
+    has_orders: bool = False
+    derived: list[Relation] = field(default_factory=list)
+    """The relations that `embed` has derived from orders and times."""
     top_rating: float | None = None
     """The highest rating in the catalogue."""
     facts: str = ""
@@ -51,7 +54,7 @@ class State:
     @property
     def labels(self) -> list[str]:
         """The labels that identify kinpath's nodes, items first."""
-        return list(dict.fromkeys([ITEM, *(label for relation in self.relations for label in relation[1:])]))
+        return list(dict.fromkeys([ITEM, *(label for relation in self.relations for label in relation.ends)]))
 
     @property
     def lowest_liking(self) -> float | None:
@@ -76,7 +79,8 @@ class State:
             raise StateError(
                 f"This graph has format {values['format']}, and this kinpath reads up to {FORMAT}. Upgrade kinpath."
             )
-        return cls(**values | {"relations": [Relation(*relation) for relation in values.get("relations", [])]})
+        relations = {name: [Relation(*each) for each in values.get(name, [])] for name in ("relations", "derived")}
+        return cls(**values | relations)
 
 
 def new_token() -> str:

@@ -8,10 +8,9 @@ import pyarrow as pa
 from kinpath.cypher.database import Database
 from kinpath.cypher.facts import read_facts, read_nodes
 from kinpath.cypher.state import State
-from kinpath.ingest.names import WORD
 from kinpath.ingest.report import Report
 from kinpath.ingest.staging import Staging
-from kinpath.schema import ITEM, USER
+from kinpath.schema import ITEM, USER, WORD
 
 _NODES_AT_ONCE = 10_000
 _HEADS_AT_ONCE = 2_000

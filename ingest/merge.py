@@ -1,12 +1,11 @@
 """From staged rows to the graph that the files describe: the tables `nodes` and `facts`."""
 
 from kinpath.errors import InputError
-from kinpath.ingest.names import WORD
 from kinpath.ingest.options import Options
 from kinpath.ingest.report import Report
 from kinpath.ingest.staging import Staging
 from kinpath.ingest.words import KEY_WORDS
-from kinpath.schema import BOUGHT_TOGETHER, ITEM, USER, Relation
+from kinpath.schema import BOUGHT_TOGETHER, ITEM, USER, WORD, Relation
 
 LARGEST_ORDER = 50
 """Pairs grow with the square of an order's size, and a wholesale order says little about what goes together."""

@@ -4,11 +4,10 @@ import re
 
 from kinpath.errors import InputError
 from kinpath.ingest import limits
-from kinpath.schema import ITEM, RESERVED_TYPES, USER, Relation
+from kinpath.schema import ITEM, RESERVED_TYPES, USER, WORD, Relation
 
 BRAND = Relation("PRODUCED_BY", ITEM, "Brand")
 CATEGORY = Relation("BELONG_TO", ITEM, "Category")
-WORD = Relation("DESCRIBED_BY", ITEM, "Word")
 _WITH_VERBS = (
     BRAND,
     CATEGORY,

@@ -77,7 +77,7 @@ class Staging:
             if len(self.relations) >= limits.RELATIONS:
                 raise InputError(f"The files name over {limits.RELATIONS} relations, such as {relation.type!r}.")
             self.relations[relation.type] = relation
-            self.run("INSERT INTO relations VALUES (?, ?, ?)", *relation)
+            self.run("INSERT INTO relations VALUES (?, ?, ?)", relation.type, *relation.ends)
         known = self.relations[relation.type]
         if known != relation:
             raise InputError(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
-ITEM, USER = "Item", "User"
+ITEM, USER, ORDER = "Item", "User", "Order"
 
 Kind = Literal["substitutes", "complements", "recommendations"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -15,15 +15,17 @@ ANSWER_TYPES: dict[Kind, str] = {
 
 
 class Relation(NamedTuple):
-    """A relationship type with the labels at its two ends. No two relations of a graph share a type."""
+    """A relationship type with the labels at its two ends. No two stated relations of a graph share a type."""
 
     type: str
     head: str
     tail: str
+    is_derived: bool = False
+    """Computed by `embed`. Such a relationship has a `weight`, which tells it from a link of the same type."""
 
     @property
-    def is_derived(self) -> bool:
-        return self in DERIVED
+    def ends(self) -> tuple[str, str]:
+        return self.head, self.tail
 
     @property
     def is_link(self) -> bool:
@@ -41,9 +43,15 @@ class Relation(NamedTuple):
 ALSO_VIEWED = Relation("ALSO_VIEWED", ITEM, ITEM)
 ALSO_BOUGHT = Relation("ALSO_BOUGHT", ITEM, ITEM)
 BOUGHT_TOGETHER = Relation("BOUGHT_TOGETHER", ITEM, ITEM)
-SIMILAR_TEXT = Relation("SIMILAR_TEXT", ITEM, ITEM)
-CO_CHOSEN = Relation("CO_CHOSEN", ITEM, ITEM)
+WORD = Relation("DESCRIBED_BY", ITEM, "Word")
+SIMILAR_TEXT = Relation("SIMILAR_TEXT", ITEM, ITEM, is_derived=True)
+CO_CHOSEN = Relation("CO_CHOSEN", ITEM, ITEM, is_derived=True)
 DERIVED = (SIMILAR_TEXT, CO_CHOSEN)
+"""The derived relations that every graph has."""
+CO_ORDERED = Relation("BOUGHT_TOGETHER", ITEM, ITEM, is_derived=True)
+FOLLOWED_BY = Relation("FOLLOWED_BY", ITEM, ITEM, is_derived=True)
+SUPPORT = {CO_CHOSEN: "users", CO_ORDERED: "orders", FOLLOWED_BY: "users"}
+"""The property that counts what stands behind a derived fact."""
 RESERVED_TYPES = frozenset({"EXPLAINS", *ANSWER_TYPES.values(), *(relation.type for relation in DERIVED)})
 
 

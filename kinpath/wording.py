@@ -38,7 +38,7 @@ class Wording:
         interaction = next((relation.type for relation in relations if relation.is_interaction), "")
         self.verb = VERBS.get(interaction, "chose")
         self.clauses = [self._clause(relation, back) for relation in relations for back in (False, True)]
-        self.arrives = [label for _, head, tail in relations for label in (tail, head)]
+        self.arrives = [label for relation in relations for label in (relation.tail, relation.head)]
 
     def sentence(self, names: Sequence[str], slots: Sequence[int], users: Sequence[int]) -> str:
         """names (hops + 1) as `mention` gives them; slots (hops), padded with -1; users behind each CO_CHOSEN step."""

@@ -1,0 +1,10 @@
+"""A shop may give its links a type that kinpath uses for orders or for derived facts. This tells them apart."""
+
+from kinpath.schema import CO_ORDERED, FOLLOWED_BY, Relation
+
+
+def belongs_to(relation: Relation) -> str:
+    """Whether relationship `r`, which has the relation's type, is one of its facts."""
+    if relation.type in (CO_ORDERED.type, FOLLOWED_BY.type):
+        return f"r.weight IS {'NOT ' * relation.is_derived}NULL"
+    return "startNode(r):Item" if relation.is_link and relation.type in ("PLACED", "CONTAINS", "RETURNED") else "true"
