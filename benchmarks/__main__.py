@@ -76,7 +76,7 @@ def measure(folders: Collection[Path], sizes: Collection[int], parts: Collection
         yield from ({"data": folder.name} | row for row in on_folder(folder, parts))
     for items in sizes:
         with tempfile.TemporaryDirectory() as shop:
-            for name, table in sample.shop(items, items * 5 // 2).items():
+            for name, table in sample.shop(items, items * 5 // 2, orders=False).items():
                 table.to_csv(Path(shop, f"{name}.csv"), index=False)
             yield from ({"data": f"shop of {items}"} | row for row in on_folder(Path(shop), parts))
     if "transe" in parts:

@@ -104,7 +104,7 @@ def _ndcg(graph: Snapshot, targets: Facts, scores: Callable[[np.ndarray], np.nda
 def _shop_graph(entities: int) -> Snapshot:
     """The generated shop's items and users, with their links and purchases."""
     count = entities * 2 // 7
-    tables = sample.shop(count, entities - count)
+    tables = sample.shop(count, entities - count, orders=False)
     links, bought = tables["links"], tables["interactions"]
     ids = pd.Index([*tables["items"].item_id, *np.unique(bought.user_id)], object)
     relations = ALSO_VIEWED, ALSO_BOUGHT, BOUGHT_TOGETHER, Relation("PURCHASED", USER, ITEM)

@@ -31,8 +31,8 @@ from kinpath.evaluation.metrics import Figure, summarise
 from kinpath.evaluation.scoring import score_baseline, score_reasoner
 from kinpath.evaluation.trial import NotApplicable, Trial
 from kinpath.graph import Snapshot
-from kinpath.holdout import PROTOCOLS, Protocol
 from kinpath.progress import remark
+from kinpath.reasoning.holdout import PROTOCOLS, Protocol
 from kinpath.schema import Relation, stated_by
 from kinpath.threads import workers
 
@@ -119,10 +119,10 @@ def measure(
         kinds = [kind for kind in trial.targets if stated_by(kind, trial.visible.relations) != variant.removed]
         if not kinds:
             continue
-        graph = trial.visible  # dkrl fits its own vectors, and walks no derived relation
+        graph = trial.visible  # dkrl fits its own vectors
         if variant.removed or not variant.sbert:
             graph = fuse(graph.keeping(~graph.among(variant.removed)), trial.seed, device, text=variant.sbert)
-        elif variant.method not in ("dkrl", "popularity"):
+        elif variant.method not in ("dkrl", "popularity") or len(graph.lines):
             graph = shared()
         model = (
             None if variant.method in BASELINES else train_for(trial, graph, variant.method, device, **variant.options)

@@ -9,10 +9,12 @@ import numpy as np
 
 from kinpath.arrays import Floats, Ints, Texts
 from kinpath.cypher.database import Database, quoted
-from kinpath.cypher.snapshot import NAME, VECTOR, text_table, vector_table, weight_of
+from kinpath.cypher.snapshot import EACH_TIME, NAME, TIME, VECTOR, text_table, vector_table, weight_of
 from kinpath.cypher.state import State
+from kinpath.cypher.twins import belongs_to
+from kinpath.events import DAY, Events
 from kinpath.graph import Adjacency, Neighbourhoods
-from kinpath.schema import DERIVED, ITEM, USER, Relation
+from kinpath.schema import FOLLOWED_BY, ITEM, SUPPORT, USER, Relation, walked
 
 ORDER = "coalesce(m.popularity, 0) DESC, m.id"
 UNCAPPED = 2**31 - 1
@@ -25,11 +27,12 @@ class LiveGraph(Neighbourhoods):
     """The part of the graph that questions have touched. Nodes are numbered as they are met."""
 
     def __init__(self, database: Database, state: State, relations: Sequence[Relation]) -> None:
-        self.database, self.state, self.relations = database, state, (*relations, *DERIVED)
+        self.database, self.state, self.relations = database, state, walked(relations)
         self._commit = database.last_commit()
         self._rows: dict[str, dict[str, int]] = {}
         self.labels, self.ids, self.is_item = np.empty(0, object), np.empty(0, object), np.empty(0, bool)
         self._to, self._weight, self._edges = np.empty(0, np.int32), np.empty(0, np.float32), 0
+        self._visit: Sequence[str] = ()
         slots = 2 * len(self.relations)
         self._tables: dict[str, Any] = {
             "labels": self.labels,
@@ -62,7 +65,8 @@ class LiveGraph(Neighbourhoods):
         return np.fromiter(map(rows.__getitem__, ids), np.int32, len(ids))
 
     def guest(self, items: Sequence[str], interaction: Relation) -> Ints:
-        """A user who is not in the graph, and who chose these items. Its id is empty, as no stored one is."""
+        """A user who is not in the graph, and who chose these items in this order. Its id is empty, as no other is."""
+        self._visit = items
         query = f"MATCH (m:Item) WHERE m.id IN $ids RETURN m.id AS id ORDER BY {ORDER}"
         chosen = [row["id"] for row in self.database.read(query, ids=list(items))]
         node, slot = self.find(USER, [""]), self.slot(interaction)
@@ -95,11 +99,23 @@ class LiveGraph(Neighbourhoods):
             tables["has_vector"][found] = True
         return self._table("vectors")  # type: ignore[no-any-return]
 
-    def shared_users(self, head: Ints, tail: Ints) -> Ints:
-        query = """UNWIND $pairs AS pair OPTIONAL MATCH (:Item {id: pair[0]})-[r:CO_CHOSEN]->(:Item {id: pair[1]})
-            RETURN collect(coalesce(r.users, 0)) AS users"""
+    def support(self, relation: Relation, head: Ints, tail: Ints) -> Ints:
+        query = f"""UNWIND $pairs AS pair
+            OPTIONAL MATCH (:Item {{id: pair[0]}})-[r:{relation.type}]->(:Item {{id: pair[1]}})
+            WHERE {belongs_to(relation)}
+            RETURN collect([coalesce(r.{SUPPORT[relation]}, 0), coalesce(r.of, 0)]) AS counts"""
         pairs = np.c_[self.ids[head], self.ids[tail]].tolist()
-        return np.array(self.database.read(query, pairs=pairs)[0]["users"] if pairs else [], np.int64)
+        return np.array(self.database.read(query, pairs=pairs)[0]["counts"] if pairs else [], np.int64).reshape(-1, 2)
+
+    def history(self, users: Ints) -> Events:
+        chose = next(quoted(relation.type) for relation in self.relations if relation.is_interaction)
+        query = f"""UNWIND range(0, size($ids) - 1) AS i MATCH (:User {{id: $ids[i]}})-[r:{chose}]->(m:Item) {EACH_TIME}
+            RETURN collect([i, m.id, {TIME}]) AS choices"""
+        rows = self.database.read(query, ids=self.ids[users].tolist())[0]["choices"]
+        step = DAY if FOLLOWED_BY in self.relations else np.nan  # a model that never saw times is given none
+        for guest in np.flatnonzero(self.ids[users] == ""):
+            rows += [(guest, id, place * step) for place, id in enumerate(self._visit)]
+        return Events.of([row[0] for row in rows], self.find(ITEM, [row[1] for row in rows]), [row[2] for row in rows])
 
     def _table(self, name: str) -> Any:
         return self._tables[name][: len(self.ids)]
@@ -114,7 +130,7 @@ class LiveGraph(Neighbourhoods):
 
         def columns(label: str) -> list[str]:
             own = [slot for slot in range(2 * len(self.relations)) if self._ends(slot)[0] == label]
-            degrees = (f"COUNT {{ {_pattern(self.relations[slot // 2], slot % 2, '', '')} }}" for slot in own)
+            degrees = (_degree(self.relations[slot // 2], slot % 2) for slot in own)
             groups = (_group(self.relations[slot // 2], slot % 2) for slot in own if slot in listed)
             return ["n.text_vector", f"[{', '.join(degrees)}]", *groups]
 
@@ -179,8 +195,16 @@ def _pattern(relation: Relation, back: int, variable: str, end: str) -> str:
 
 
 @cache
+def _degree(relation: Relation, back: int) -> str:
+    """Without a condition, Neo4j has the count at hand."""
+    if (condition := belongs_to(relation)) == "true":
+        return f"COUNT {{ {_pattern(relation, back, '', '')} }}"
+    return f"COUNT {{ {_pattern(relation, back, 'r', '')} WHERE {condition} }}"
+
+
+@cache
 def _group(relation: Relation, back: int) -> str:
-    match = f"MATCH {_pattern(relation, back, 'r', 'm')} WHERE m.kinpath"
+    match = f"MATCH {_pattern(relation, back, 'r', 'm')} WHERE m.kinpath AND {belongs_to(relation)}"
     if weight := weight_of(relation):
         return f"COLLECT {{ {match} WITH m, {weight} AS w ORDER BY w DESC, {ORDER} LIMIT $cap RETURN [m.id, w] }}"
     return f"COLLECT {{ {match} WITH m ORDER BY {ORDER} LIMIT $cap RETURN m.id }}"

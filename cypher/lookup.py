@@ -8,7 +8,8 @@ from typing import Any
 from kinpath.answers import Filter, Match
 from kinpath.cypher.database import Database, Row, quoted
 from kinpath.cypher.state import State
-from kinpath.schema import ANSWER_TYPES, DERIVED, Kind, Relation, query_label
+from kinpath.cypher.twins import belongs_to
+from kinpath.schema import ANSWER_TYPES, ORDER, Kind, Relation, query_label, walked
 
 CATEGORY_LABELS, BRAND_LABELS = ("Category", "Genre"), ("Brand",)
 
@@ -62,19 +63,20 @@ def unknown_names(database: Database, state: State, labels: Sequence[str], names
 def read_stated(database: Database, relation: Relation, id: str, liked: float | None) -> list[Row]:
     """The items that the data already joins to this query."""
     query = f"""MATCH (:{quoted(relation.head)} {{id: $id}})-[r:{quoted(relation.type)}]->(n:Item)
-        RETURN n.id AS id, n.title AS title, coalesce(r.rating < $liked, false) AS disliked
+        WHERE {belongs_to(relation)} RETURN n.id AS id, n.title AS title, coalesce(r.rating < $liked, false) AS disliked
         ORDER BY coalesce(n.popularity, 0) DESC, id"""
     return database.read(query, id=id, liked=liked)
 
 
 def count_graph(database: Database, state: State) -> tuple[dict[str, int], dict[str, int]]:
     """The nodes of each label and the relationships of each type, from Neo4j's own counters."""
-    types = [relation.type for relation in (*state.relations, *DERIVED)]
-    nodes = ", ".join(f"COUNT {{ (:{quoted(label)}) }}" for label in state.labels)
-    heads = [relation.head for relation in (*state.relations, *DERIVED)]
-    facts = ", ".join(f"COUNT {{ (:{quoted(h)})-[:{quoted(t)}]->() }}" for h, t in zip(heads, types, strict=True))
+    relations, labels = walked([*state.relations, *state.derived]), [*state.labels, *[ORDER] * state.has_orders]
+    heads = {relation.type: f":{quoted(relation.head)}" for relation in relations}
+    heads |= dict.fromkeys(["PLACED", "CONTAINS"] * state.has_orders, "")
+    nodes = ", ".join(f"COUNT {{ (:{quoted(label)}) }}" for label in labels)
+    facts = ", ".join(f"COUNT {{ ({head})-[:{quoted(type)}]->() }}" for type, head in heads.items())
     (row,) = database.read(f"RETURN [{nodes}] AS nodes, [{facts}] AS facts")
-    return dict(zip(state.labels, row["nodes"], strict=True)), dict(zip(types, row["facts"], strict=True))
+    return dict(zip(labels, row["nodes"], strict=True)), dict(zip(heads, row["facts"], strict=True))
 
 
 def showcase(database: Database, kind: Kind, count: int) -> list[str]:

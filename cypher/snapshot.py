@@ -9,12 +9,17 @@ import pandas as pd
 from kinpath.arrays import Floats, Ints
 from kinpath.cypher.database import Database, quoted
 from kinpath.cypher.state import State
+from kinpath.cypher.twins import belongs_to
+from kinpath.events import Events
 from kinpath.graph import Facts, Snapshot
 from kinpath.progress import stage
-from kinpath.schema import CO_CHOSEN, DERIVED, ITEM, Relation
+from kinpath.schema import CO_ORDERED, ITEM, SUPPORT, USER, Relation, walked
 
 NAME = "coalesce(n.title, n.name, '')"
 VECTOR = "n.embedding + [n.bias]"
+EACH_TIME = "UNWIND range(0, coalesce(r.count, 1) - 1) AS k"
+TIME = "coalesce(r.times[k], CASE k WHEN 0 THEN r.timestamp END, NaN)"
+"""After EACH_TIME, one of the times behind interaction `r`."""
 PAGE, HEADS = 5000, 1250
 
 
@@ -23,6 +28,11 @@ def weight_of(relation: Relation) -> str | None:
     if relation.is_interaction:
         return "CASE WHEN r.rating < $liked THEN 0 ELSE 1 END"
     return "r.weight" if relation.is_derived else None
+
+
+def translation_name(relation: Relation) -> str:
+    """A link may have a derived relation's type, but no stated type is in lower case."""
+    return relation.type.lower() if relation.is_derived else relation.type
 
 
 def text_table(stored: Sequence[bytes | None], width: int) -> Ints:
@@ -40,18 +50,25 @@ def vector_table(stored: Sequence[list[float] | None], width: int) -> Floats:
 def read_snapshot(
     database: Database, state: State, relations: Sequence[Relation] | None = None, *, vectors: bool = True
 ) -> Snapshot:
-    """The graph with these relations (all, by default) and the derived ones. The fused vectors may be left out."""
-    relations = (*(state.relations if relations is None else relations), *DERIVED)
+    """The whole graph, or only what a model that knows these relations walks. The fused vectors may be left out."""
+    with_lines = relations is None and state.has_orders
+    relations = walked([*state.relations, *state.derived] if relations is None else relations)
     with stage("Reading the graph"):
         labels = list(dict.fromkeys([ITEM, *(label for relation in relations for label in relation.ends)]))
         nodes = {label: _read_nodes(database, label) for label in labels}
         sizes = [len(table) for table in nodes.values()]
         first = dict(zip(labels, np.cumsum([0, *sizes]), strict=False))
-        facts = []
+        facts, choices = [], Events.of()
         for number, relation in enumerate(relations):
-            heads, tails = nodes[relation.head].index, nodes[relation.tail].index
-            head, tail, weight, detail = _read_facts(database, state, relation, heads, tails)
-            facts.append(Facts.of(head + first[relation.head], number, tail + first[relation.tail], weight, detail))
+            found = _read_facts(database, state, relation, nodes[relation.head].index, nodes[relation.tail].index)
+            found["head"] += first[relation.head]
+            found["tail"] += first[relation.tail]
+            if relation.is_interaction:
+                choices = Events.of(found["head"], found["tail"], found.pop("time"))
+                found = {name: column[np.diff(choices.pairs, prepend=-1) != 0] for name, column in found.items()}
+            facts.append(Facts.of(relation=number, **found))
+        users = nodes[USER].index if USER in nodes else pd.Index([], object)
+        lines = _read_lines(database, nodes[ITEM].index, users, first.get(USER, 0)) if with_lines else Events.of()
         every = pd.concat(nodes.values())
         width = state.vector_width if vectors else 0
         return Snapshot(
@@ -64,6 +81,8 @@ def read_snapshot(
             texts=text_table(every["text"].tolist(), state.text_width),
             vectors=np.vstack([_read_vectors(database, label, table.index, width) for label, table in nodes.items()]),
             translations=_read_translations(database, relations, width),
+            choices=choices,
+            lines=lines,
         )
 
 
@@ -92,10 +111,16 @@ def _pages(ids: Any) -> list[list[str]]:
 def _read_nodes(database: Database, label: str) -> pd.DataFrame:
     query = f"""MATCH (n:{quoted(label)}) WHERE n.id > $after AND n.kinpath WITH n ORDER BY n.id LIMIT {4 * PAGE}
         RETURN collect([n.id, {NAME}, coalesce(n.popularity, 0), n.text_vector]) AS nodes"""
+    rows = _read_pages(database, query)
+    return pd.DataFrame(rows, columns=["id", "name", "popularity", "text"], dtype=object).set_index("id")
+
+
+def _read_pages(database: Database, query: str) -> list[list[Any]]:
+    """The query gives `nodes`, the rows whose ids come next $after the last one."""
     rows: list[list[Any]] = []
     while page := database.read(query, after=rows[-1][0] if rows else "")[0]["nodes"]:
         rows += page
-    return pd.DataFrame(rows, columns=["id", "name", "popularity", "text"], dtype=object).set_index("id")
+    return rows
 
 
 def _read_vectors(database: Database, label: str, ids: pd.Index, width: int) -> Floats:
@@ -115,31 +140,60 @@ def _read_translations(database: Database, relations: Sequence[Relation], width:
     if rows and width:
         stored = dict(zip(rows[0]["types"], np.reshape(rows[0]["vectors"], (-1, 2, width)), strict=True))
         for number, relation in enumerate(relations):
-            table[number] = stored.get(relation.type, 0)
+            table[number] = stored.get(translation_name(relation), 0)
     return table.reshape(2 * len(relations), width)
 
 
 def _read_facts(
     database: Database, state: State, relation: Relation, heads: pd.Index, tails: pd.Index
-) -> tuple[Ints, Ints, Floats, Floats]:
-    """(head, tail, weight, detail), sorted, so that the order in which facts were loaded changes no result."""
+) -> dict[str, Any]:
+    """Columns of `Facts`, sorted, so that the order in which facts were loaded changes no result.
+
+    An interaction has a row, with its `time`, for each time that it happened.
+    """
     values = {"head": "i", "tail": "m.id"}
     if weight := weight_of(relation):
         values["weight"] = f"coalesce({weight}, NaN)"
-    if detail := "r.users" if relation == CO_CHOSEN else "r.timestamp" if relation.is_interaction else None:
-        values["detail"] = f"coalesce({detail}, NaN)"
+    if relation in SUPPORT:
+        values["support"] = f"coalesce(r.{SUPPORT[relation]}, 0)"
+    if relation == CO_ORDERED:
+        values["out_of"] = "coalesce(r.of, 0)"
+    if relation.is_interaction:
+        values["time"] = TIME
     query = f"""UNWIND range(0, size($ids) - 1) AS i MATCH (n:{quoted(relation.head)} {{id: $ids[i]}})
-        MATCH (n)-[r:{quoted(relation.type)}]->(m) WHERE m.id IS NOT NULL
+        MATCH (n)-[r:{quoted(relation.type)}]->(m) WHERE m.id IS NOT NULL AND {belongs_to(relation)}
+        {EACH_TIME * relation.is_interaction}
         RETURN {", ".join(f"collect({value}) AS {name}" for name, value in values.items())}"""
+    return dict(zip(values, _read_rows(database, query, heads, tails, len(values), state.lowest_liking), strict=True))
+
+
+def _read_rows(
+    database: Database, query: str, heads: pd.Index, tails: pd.Index, width: int, liked: float | None = None
+) -> Floats:
+    """(width, rows), sorted. The query gives lists: `head`, positions in $ids; `tail`, ids; and then any numbers."""
     tails.get_indexer(tails[:1])  # pandas builds its hash table on first use, unlocked
 
     def read(first: int) -> Any:
-        (found,) = database.read(query, ids=list(heads[first : first + HEADS]), liked=state.lowest_liking)
-        ends = np.add(found["head"], first), tails.get_indexer(pd.Index(found["tail"], dtype=object))
-        return np.column_stack(np.broadcast_arrays(*ends, found.get("weight", 1), found.get("detail", np.nan)))
+        (found,) = database.read(query, ids=list(heads[first : first + HEADS]), liked=liked)
+        ends = np.add(found.pop("head"), first), tails.get_indexer(pd.Index(found.pop("tail"), dtype=object))
+        return np.column_stack([*ends, *found.values()])
 
-    parts = database.readers.map(read, range(0, len(heads), HEADS))
-    head, tail, weights, details = np.vstack([np.zeros((0, 4)), *parts]).T
-    order = np.argsort(head * len(tails) + tail, kind="stable")
-    order = order[tail[order] >= 0]
-    return head[order].astype(np.int64), tail[order].astype(np.int64), weights[order], details[order]
+    rows = np.vstack([np.zeros((0, width)), *database.readers.map(read, range(0, len(heads), HEADS))])
+    order = np.argsort(rows[:, 0] * len(tails) + rows[:, 1], kind="stable")
+    return rows[order[rows[order, 1] >= 0]].T
+
+
+def _read_lines(database: Database, items: pd.Index, users: pd.Index, first_user: int) -> Events:
+    """The lines that were bought and not returned."""
+    query = f"""MATCH (n:Order) WHERE n.id > $after AND n.kinpath WITH n ORDER BY n.id LIMIT {4 * PAGE}
+        RETURN collect([n.id, coalesce(n.timestamp, NaN), COLLECT {{
+            MATCH (u:User)-[:PLACED]->(n) RETURN u.id ORDER BY u.id }}[0]]) AS nodes"""
+    orders = pd.DataFrame(_read_pages(database, query), columns=["id", "time", "user"], dtype=object).set_index("id")
+    query = """UNWIND range(0, size($ids) - 1) AS i MATCH (:Order {id: $ids[i]})-[r:CONTAINS]->(m)
+        WHERE r.quantity > coalesce(r.returned, 0) AND m.id IS NOT NULL
+        RETURN collect(i) AS head, collect(m.id) AS tail"""
+    order, item = _read_rows(database, query, orders.index, items, 2).astype(np.int64)
+    user = users.get_indexer(orders["user"])
+    return Events.of(
+        np.where(user < 0, -1, user + first_user)[order], item, orders["time"].to_numpy(float)[order], order
+    )

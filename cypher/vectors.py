@@ -5,9 +5,10 @@ import numpy as np
 from kinpath.arrays import Ints
 from kinpath.cypher.database import Database, quoted
 from kinpath.cypher.facts import Change, Columns, write_facts
+from kinpath.cypher.snapshot import translation_name
 from kinpath.graph import Facts, Snapshot
 from kinpath.progress import stage
-from kinpath.schema import CO_CHOSEN, DERIVED, ITEM, Relation
+from kinpath.schema import CO_ORDERED, ITEM, SUPPORT, Relation
 
 NODES, FACTS = 4000, 50_000
 
@@ -49,17 +50,19 @@ def write_vectors(database: Database, graph: Snapshot, nodes: Ints) -> None:
 def write_translations(database: Database, graph: Snapshot) -> None:
     database.write(
         "MERGE (k:Kinpath {id: 'translations'}) SET k.types = $types, k.vectors = $vectors",
-        types=[relation.type for relation in graph.relations],
+        types=list(map(translation_name, graph.relations)),
         vectors=graph.translations.ravel().tolist(),
     )
 
 
 def write_derived(database: Database, stored: Snapshot, graph: Snapshot) -> None:
     """Make the derived relations of `stored`, which is what Neo4j holds, those of `graph`. Equal facts stay."""
-    for relation in DERIVED:
+    for relation in dict.fromkeys(r for r in (*stored.relations, *graph.relations) if r.is_derived):
         old, new = stored.facts[stored.among(relation)], graph.facts[graph.among(relation)]
         _, was, now = np.intersect1d(old.pairs, new.pairs, return_indices=True)
-        same = (old.weight[was] == new.weight[now]) & np.isclose(old.detail[was], new.detail[now], 0, 0, True)
+        same = np.all(
+            [getattr(old, name)[was] == getattr(new, name)[now] for name in ("weight", "support", "out_of")], 0
+        )
         changes: dict[Change, Facts] = {"removed": _without(old, was[same]), "added": _without(new, now[same])}
         if total := sum(map(len, changes.values())):
             with stage(f"Storing {relation.type}", total) as advance:
@@ -77,8 +80,10 @@ def _without(facts: Facts, rows: Ints) -> Facts:
 
 def _columns(graph: Snapshot, facts: Facts, relation: Relation) -> Columns:
     columns = {"weight": facts.weight.tolist()}
-    if relation == CO_CHOSEN:
-        columns["users"] = np.nan_to_num(facts.detail).astype(int).tolist()
+    if relation in SUPPORT:
+        columns[SUPPORT[relation]] = facts.support.tolist()
+    if relation == CO_ORDERED:
+        columns["of"] = facts.out_of.tolist()
     for side, nodes in (("head", facts.head), ("tail", facts.tail)):
         distinct, positions = np.unique(nodes, return_inverse=True)
         columns |= {side: positions.tolist(), f"{side}_ids": graph.ids[distinct].tolist()}

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
-from kinpath.arrays import Floats, Ints, compiled
+from kinpath.arrays import Floats, Ints, compiled, largest
 
 GROUP, BLOCK = 512, 1536
 WHOLE = 5120
@@ -19,6 +19,7 @@ WHOLE = 5120
 WEIGHTS = 256
 """The most weights kept for one item, largest in size first."""
 PARTNERS = 60
+TRACE = 1e-5
 LONGEST = 2000
 """A longer list says little about any pair in it, and would cost the square of its length."""
 
@@ -64,7 +65,7 @@ def _block(lists: sp.csr_array, by_item: sp.csr_array, group: Ints) -> Ints:
     """The group, then the other items that share most lists with it."""
     near = sp.csr_array(np.ones((1, len(group)), np.float32)) @ by_item[group] @ lists
     outside = ~np.isin(near.indices, group)
-    return np.concatenate([group, near.indices[outside][_largest(near.data[outside], BLOCK - len(group))]])
+    return np.concatenate([group, near.indices[outside][largest(near.data[outside], BLOCK - len(group), TRACE)]])
 
 
 @compiled
@@ -134,15 +135,8 @@ def _keep_strongest(
         values = products / np.float32(together[item] + ridge)
         values[: len(block)] = solved[row]
         values[row] = together[others] = 0
-        best = _largest(np.abs(values), WEIGHTS)
+        best = largest(np.abs(values), WEIGHTS, TRACE)
         column[item, : len(best)], weight[item, : len(best)] = others[best], values[best]
-        best = _largest(values * (products > 0), PARTNERS)
+        best = largest(values * (products > 0), PARTNERS, TRACE)
         partners[item, : len(best)], strength[item, : len(best)] = others[best], values[best]
         shared[item, : len(best)] = products[best]
-
-
-@compiled
-def _largest(values: Floats, count: int) -> Ints:
-    """The positions of the `count` largest values above a trace, in no order."""
-    rows = np.flatnonzero(values > 1e-5)
-    return rows if len(rows) <= count else rows[np.argpartition(-values[rows], count)[:count]]

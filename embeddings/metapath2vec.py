@@ -37,7 +37,7 @@ class Metapath2Vec:
 
         A meta-path's share of the walks is its relation's share of the facts.
         """
-        graph = graph.keeping(graph.among(*(r for r in graph.relations if not r.is_derived)) & (graph.facts.weight > 0))
+        graph = graph.keeping(graph.among(*(r for r in graph.relations if r.is_embedded)) & (graph.facts.weight > 0))
         facts, total = graph.facts, walks * graph.item_count
         by_relation = [np.flatnonzero(facts.relation == index) for index in range(len(graph.relations))]
         batch = int(np.clip(total // 200, 16, BATCH))

@@ -22,7 +22,7 @@ def similar_text(graph: Snapshot, only: Ints | None = None) -> Facts:
     items = np.flatnonzero(graph.is_item & graph.texts.any(1))
     asked = np.arange(len(items)) if only is None else np.flatnonzero(np.isin(items, only))
     if not len(asked):
-        return Facts.join()
+        return Facts.of()
     rows = np.ascontiguousarray(graph.texts[items])
     _, first, text, copies = np.unique(
         rows.view(f"V{rows.shape[1]}").ravel(), return_index=True, return_inverse=True, return_counts=True

@@ -113,8 +113,8 @@ class TransE(torch.nn.Module):
 
 
 def stated_facts(graph: Snapshot) -> Facts:
-    """The facts to fit: neither derived nor rated badly."""
-    return graph.facts[graph.among(*(r for r in graph.relations if not r.is_derived)) & (graph.facts.weight > 0)]
+    """The facts to fit: those of embedded relations that are not rated badly."""
+    return graph.facts[graph.among(*(r for r in graph.relations if r.is_embedded)) & (graph.facts.weight > 0)]
 
 
 def random_embedding(graph: Snapshot, rng: np.random.Generator) -> Embedding:

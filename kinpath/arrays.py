@@ -1,7 +1,8 @@
 """Array types, and the steps on ragged arrays that every batch computation needs."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass, fields
+from typing import Any, Self, TypeVar, cast
 
 import numba
 import numpy as np
@@ -34,3 +35,30 @@ def best_of_each(owner: Ints, score: Floats, count: int) -> Ints:
     """The positions of each owner's `count` best scores, by owner and then best first. Ties keep their order."""
     order = np.lexsort((-score, owner))
     return order[places(owner[order]) < count]
+
+
+def pair_keys(first: Ints, second: Ints) -> Ints:
+    """One number for each pair, which sorts as the pairs do."""
+    return first.astype(np.int64) << 32 | second
+
+
+@compiled
+def largest(values: Floats, count: int, floor: float) -> Ints:
+    """The positions of the `count` largest values above a floor, in no order."""
+    rows = np.flatnonzero(values > floor)
+    return rows if len(rows) <= count else rows[np.argpartition(-values[rows], count)[:count]]
+
+
+@dataclass(frozen=True)
+class Parallel:
+    """A record of arrays that have one row each for the same things."""
+
+    @classmethod
+    def join(cls, *parts: Self) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def __getitem__(self, rows: Ints | Mask) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))

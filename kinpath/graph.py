@@ -1,22 +1,24 @@
 """The graph as arrays: what reasoners walk, and the snapshot that holds all of it in memory."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from kinpath.arrays import Floats, Ints, Mask, Texts, compiled, spans
-from kinpath.schema import CO_CHOSEN, ITEM, Relation
+from kinpath.arrays import Floats, Ints, Mask, Parallel, Texts, compiled, pair_keys, spans
+from kinpath.events import Events
+from kinpath.schema import ITEM, Relation, walked
 
 TEXT_SCALE = 254
 """Text vectors are unit vectors times this, as int8. No component of a sentence vector comes near one half."""
 
 
 @dataclass(frozen=True)
-class Facts:
+class Facts(Parallel):
     """Relationships as parallel arrays, each of shape (facts,)."""
 
     head: Ints
@@ -24,31 +26,23 @@ class Facts:
     tail: Ints
     weight: Floats
     """1 for a plain fact, 0 for an interaction rated badly, and the strength of a derived one."""
-    detail: Floats
-    """The time of an interaction, or the number of users behind CO_CHOSEN. Otherwise NaN."""
+    support: Ints
+    """The users or orders behind a derived fact. Otherwise 0."""
+    out_of: Ints
+    """For a pair that is bought together, all the orders that hold the head. Otherwise 0."""
 
     @classmethod
-    def of(cls, head: Any, relation: Any, tail: Any, weight: Any = 1.0, detail: Any = np.nan) -> Self:
+    def of(
+        cls, head: Any = (), relation: Any = 0, tail: Any = (), weight: Any = 1, support: Any = 0, out_of: Any = 0
+    ) -> Self:
         """Facts from arrays, where a single value stands for a whole column."""
-        columns = np.broadcast_arrays(head, relation, tail, weight, detail)
-        types = np.int32, np.int16, np.int32, np.float32, np.float64
+        columns = np.broadcast_arrays(head, relation, tail, weight, support, out_of)
+        types = np.int32, np.int16, np.int32, np.float32, np.int32, np.int32
         return cls(*(column.astype(dtype) for column, dtype in zip(columns, types, strict=True)))
-
-    @classmethod
-    def join(cls, *parts: Self) -> Self:
-        parts = parts or (cls.of([], [], []),)
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     @property
     def pairs(self) -> Ints:
-        """Each fact's two ends as one number."""
-        return self.head.astype(np.int64) << 32 | self.tail
-
-    def __getitem__(self, rows: Ints | Mask) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    def __len__(self) -> int:
-        return len(self.head)
+        return pair_keys(self.head, self.tail)
 
 
 @dataclass(frozen=True)
@@ -104,8 +98,12 @@ class Neighbourhoods(ABC):
         """Every neighbour in one slot, uncapped, as (position in `nodes`, neighbour, weight)."""
 
     @abstractmethod
-    def shared_users(self, head: Ints, tail: Ints) -> Ints:
-        """The number of users behind each of these CO_CHOSEN facts."""
+    def support(self, relation: Relation, head: Ints, tail: Ints) -> Ints:
+        """(facts, 2): the `support` and `out_of` of these facts of a derived relation."""
+
+    @abstractmethod
+    def history(self, users: Ints) -> Events:
+        """Every time that these users chose an item, with their positions in `users` in place of the users."""
 
     def slot(self, relation: Relation) -> int:
         return 2 * self.relations.index(relation)
@@ -128,7 +126,11 @@ class Snapshot(Neighbourhoods):
     vectors: Floats
     """(nodes, width + 1), float32: the fused unit vector, then the bias."""
     translations: Floats
-    """(slots, width): TransE's vector for each slot. Zero for derived relations."""
+    """(slots, width): TransE's vector for each slot. Zero for a relation that it does not fit."""
+    choices: Events = field(default_factory=Events.of)
+    """The times behind the interactions."""
+    lines: Events = field(default_factory=Events.of)
+    """The lines of the orders."""
 
     @cached_property
     def is_item(self) -> Mask:  # type: ignore[override]
@@ -161,15 +163,22 @@ class Snapshot(Neighbourhoods):
     def group(self, nodes: Ints, slot: int) -> tuple[Ints, Ints, Floats]:
         return self.adjacency.group(nodes, slot)
 
-    def shared_users(self, head: Ints, tail: Ints) -> Ints:
-        pairs, users = self._co_chosen
-        return users[np.searchsorted(pairs, head.astype(np.int64) << 32 | tail)]
+    def support(self, relation: Relation, head: Ints, tail: Ints) -> Ints:
+        if relation not in self._supports:
+            facts = self.facts[self.among(relation)]
+            facts = facts[np.argsort(facts.pairs)]
+            self._supports[relation] = facts.pairs, np.c_[facts.support, facts.out_of]
+        pairs, counts = self._supports[relation]
+        return counts[np.searchsorted(pairs, pair_keys(head, tail))]
 
     @cached_property
-    def _co_chosen(self) -> tuple[Ints, Ints]:
-        facts = self.facts[self.among(CO_CHOSEN)]
-        order = np.argsort(facts.pairs)
-        return facts.pairs[order], facts.detail[order].astype(np.int64)
+    def _supports(self) -> dict[Relation, tuple[Ints, Ints]]:
+        return {}
+
+    def history(self, users: Ints) -> Events:
+        start, end = np.searchsorted(self.choices.user, np.stack([users, users + 1]).astype(np.int32))
+        owner, rows = spans(start, end - start)
+        return replace(self.choices[rows], user=owner)
 
     def nodes(self, label: str) -> Ints:
         return np.flatnonzero(self.labels == label)
@@ -184,21 +193,53 @@ class Snapshot(Neighbourhoods):
         return np.array([relation in relations for relation in self.relations])[self.facts.relation]
 
     def keeping(self, facts: Mask) -> Self:
-        """The same nodes with only these facts. Whatever was fitted on the others still knows them."""
-        kept = self.facts[facts]
+        """The same nodes with only these facts and their events. What was fitted on the others still knows them."""
+        kept, graph = self.facts[facts], self
         stated = np.array([not relation.is_derived for relation in self.relations])[kept.relation]
         popularity = np.bincount(kept.tail[stated], minlength=len(self.ids)) * self.is_item
-        return replace(self, facts=kept, popularity=popularity)
+        if len(gone := self.facts[~facts & self._interactions].pairs):
+            graph = replace(
+                self, choices=self.choices[~self.choices.among(gone)], lines=self.lines[~self.lines.among(gone)]
+            )
+        return replace(graph, facts=kept, popularity=popularity)
+
+    def without(self, choices: Mask, lines: Mask) -> Self:
+        """The graph as if these events had not happened."""
+        graph = replace(self, choices=self.choices[~choices], lines=self.lines[~lines])
+        kept = ~self._interactions
+        kept[~kept] = np.isin(self.facts[~kept].pairs, graph.choices.pairs)
+        return graph.keeping(kept)
+
+    @property
+    def _interactions(self) -> Mask:
+        return self.among(*(relation for relation in self.relations if relation.is_interaction))
+
+    def stated(self, but: Collection[Relation] = ()) -> Self:
+        """The graph without these relations, and without all that is derived or fitted but for the text vectors."""
+        kept = [relation for relation in self.relations if not relation.is_derived and relation not in but]
+        graph, relations = self.keeping(self.among(*kept)), walked(kept)
+        number = (np.cumsum([relation in kept for relation in self.relations]) - 1).astype(np.int16)
+        return replace(
+            graph,
+            relations=relations,
+            facts=replace(graph.facts, relation=number[graph.facts.relation]),
+            vectors=np.zeros((len(self.ids), 1), np.float32),
+            translations=np.zeros((2 * len(relations), 0), np.float32),
+        )
 
     def for_walking(self) -> Self:
         """The same neighbours without the list of facts, which takes more memory than they do."""
-        light = replace(self, facts=Facts.join())
+        light = replace(self, facts=Facts.of(), lines=Events.of())
         vars(light)["adjacency"] = self.adjacency
         return light
 
     def deriving(self, relation: Relation, facts: Facts) -> Self:
-        """The same graph with these facts in place of a derived relation's."""
-        return replace(self, facts=Facts.join(self.facts[~self.among(relation)], facts))
+        """The same graph with these facts, whatever relation they name, in place of a derived relation's."""
+        relations = walked([*self.relations, relation])
+        numbered = replace(facts, relation=np.full(len(facts), relations.index(relation), np.int16))
+        translations = np.pad(self.translations, ((0, 2 * len(relations) - len(self.translations)), (0, 0)))
+        facts = Facts.join(self.facts[~self.among(relation)], numbered)
+        return replace(self, relations=relations, facts=facts, translations=translations)
 
 
 @compiled

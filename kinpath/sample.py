@@ -1,7 +1,7 @@
 """A synthetic shop with structure to find: for the demo, the tests and the benchmarks.
 
-People compare items of one type at about one price, buy types that go together, and keep to a department or two
-and to a budget. Popularity and activity have heavy tails.
+People compare items of one type at about one price, buy types that go together, order again what gets used up, and
+keep to a department or two and to a budget. Popularity and activity have heavy tails.
 """
 
 import tomllib
@@ -24,12 +24,15 @@ PRICE_BAND = 0.35
 FIRST_DAY, DAY = 1_672_531_200, 86_400
 
 
-def shop(items: int = 600, users: int = 1500, seed: int = 0) -> dict[str, pd.DataFrame]:
-    """The tables `items`, `interactions` and `links`. 120,000 items and 300,000 users make about 6 million facts."""
+def shop(items: int = 600, users: int = 1500, seed: int = 0, orders: bool = True) -> dict[str, pd.DataFrame]:
+    """The tables `items`, `interactions` and `links`. 120,000 items and 300,000 users make about 6 million facts.
+
+    Without `orders`, the interactions are reviews: one for each user and item.
+    """
     if items < 1 or users < 0:
         raise InputError("A sample shop needs at least one item, and zero or more users.")
     shelves = _Shelves(items, np.random.default_rng(seed))
-    return {"items": _items(shelves), "links": _links(shelves), "interactions": _interactions(shelves, users)}
+    return {"items": _items(shelves), "links": _links(shelves), "interactions": _interactions(shelves, users, orders)}
 
 
 class _Shelves:
@@ -117,7 +120,7 @@ def _links(shelves: _Shelves) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _interactions(shelves: _Shelves, count: int) -> pd.DataFrame:
+def _interactions(shelves: _Shelves, count: int, orders: bool) -> pd.DataFrame:
     """Each visit buys one item, and more often than not a companion for it within the week."""
     random = shelves.random
     visitor = np.repeat(np.arange(count), np.minimum(2 + random.lognormal(1.5, 0.85, count), 200).astype(np.int64))
@@ -139,10 +142,35 @@ def _interactions(shelves: _Shelves, count: int) -> pd.DataFrame:
             "timestamp": np.concatenate([when, when[again] + random.integers(1, 7 * DAY, size=again.sum())]),
         }
     )
-    rows = rows.drop_duplicates(["user", "item"]).sort_values("timestamp", kind="stable", ignore_index=True)
+    rows = _as_orders(shelves, rows, np.flatnonzero(again)) if orders else rows.drop_duplicates(["user", "item"])
+    rows = rows.sort_values("timestamp", kind="stable", ignore_index=True)
     rows.insert(0, "item_id", shelves.ids.take(rows.pop("item")))
     rows.insert(0, "user_id", _ids("U", np.arange(count)).take(rows.pop("user")))
     return rows
+
+
+def _as_orders(shelves: _Shelves, rows: pd.DataFrame, leaders: Rows) -> pd.DataFrame:
+    """The last rows are the companions of the rows `leaders`. Most now join their leader's order, and half of those
+    are the accessory made for it. Some people order the same supplies every few weeks, and a few lines come back."""
+    random, first = shelves.random, len(rows) - len(leaders)
+    joining = np.flatnonzero(random.random(len(leaders)) < 0.75)
+    rows.loc[first + joining, "timestamp"] = rows["timestamp"].to_numpy()[leaders[joining]]
+    accessory, matched = shelves.pick(shelves.companions(shelves.type), shelves.level), joining[::2]
+    rows.loc[first + matched, "item"] = accessory[rows["item"].to_numpy()[leaders[matched]]]
+    rows = rows.drop_duplicates(["user", "item"]).assign(quantity=1)
+
+    runs_out = shelves.types["name"].isin(shelves.words["supplies"]).to_numpy()[shelves.type[rows["item"]]]
+    regular = rows[runs_out & (rows["rating"] > 3)]
+    regular = regular.assign(gap=random.choice([14, 30, 60], len(regular)) * DAY, quantity=2)
+    repeats = regular.loc[regular.index.repeat(random.integers(8, size=len(regular)))]
+    turn = repeats.groupby(level=0).cumcount() + 1
+    repeats["timestamp"] += repeats.pop("gap") * turn + random.integers(-DAY, DAY, size=len(repeats))
+    returns = rows[(rows["rating"] < 3) & (random.random(len(rows)) < 0.3)]
+    returns = returns.assign(timestamp=returns["timestamp"] + 9 * DAY, quantity=-1, rating=np.nan)
+
+    rows = pd.concat([rows, repeats, returns], ignore_index=True)
+    rows = rows[rows["timestamp"] < FIRST_DAY + 730 * DAY]
+    return rows.assign(order_id=_ids("O", rows.groupby(["timestamp", "user"]).ngroup().to_numpy()))
 
 
 def _ids(prefix: str, numbers: Rows) -> pd.Index:

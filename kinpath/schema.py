@@ -28,6 +28,11 @@ class Relation(NamedTuple):
         return self.head, self.tail
 
     @property
+    def is_embedded(self) -> bool:
+        """Whether TransE fits it and the papers' reasoners walk it. For them, orders stand in for a shop's links."""
+        return not self.is_derived or self == CO_ORDERED
+
+    @property
     def is_link(self) -> bool:
         return self.head == self.tail == ITEM and not self.is_derived
 
@@ -60,8 +65,18 @@ def query_label(kind: Kind) -> str:
 
 
 def stated_by(kind: Kind, relations: Sequence[Relation]) -> Relation | None:
-    """The relation whose facts are known answers of this kind, and so the one to learn from."""
+    """The relation whose facts are known answers of this kind."""
     if kind == "recommendations":
         return next((relation for relation in relations if relation.is_interaction), None)
     wanted = [ALSO_VIEWED] if kind == "substitutes" else [ALSO_BOUGHT, BOUGHT_TOGETHER]
     return next((relation for relation in wanted if relation in relations), None)
+
+
+def taught_by(kind: Kind, relations: Sequence[Relation]) -> Relation | None:
+    """The relation whose facts are examples of this kind. Orders give examples, but state nothing."""
+    return stated_by(kind, relations) or (CO_ORDERED if kind == "complements" and CO_ORDERED in relations else None)
+
+
+def walked(relations: Sequence[Relation]) -> tuple[Relation, ...]:
+    """All the relations of a graph that has these, in the order of its slots."""
+    return tuple(dict.fromkeys([*(r for r in relations if not r.is_derived), *DERIVED, *relations]))

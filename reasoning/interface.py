@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 
-from kinpath.arrays import Floats, Ints, Mask
+from kinpath.arrays import Floats, Ints, Mask, Parallel
 from kinpath.graph import Neighbourhoods, Snapshot
 from kinpath.schema import Kind, query_label, stated_by
 
@@ -27,6 +27,8 @@ class Question:
     """List only items with no link of any kind to the query."""
     allowed: Callable[[Ints], Mask] | None = None
     """Says which of some items may be answers. It is applied before the list is cut to `top`."""
+    again: bool = False
+    """Whether a user's own items may be answers, unless they rated them badly. For a reasoner that `reorders`."""
 
     def known(self, graph: Neighbourhoods) -> tuple[Ints, Ints]:
         """What is never an answer, as (position in `queries`, node) sorted by position: itself and stated facts."""
@@ -34,14 +36,17 @@ class Question:
         slots = [graph.slot(stated)] if stated else []
         if self.unlinked and query_label(self.kind) != "User":
             slots = [graph.slot(link) + back for link in graph.relations if link.is_link for back in (0, 1)]
-        groups = [(np.arange(len(self.queries)), self.queries), *(graph.group(self.queries, s)[:2] for s in slots)]
+        groups = [(np.arange(len(self.queries)), self.queries)]
+        for owner, node, weight in (graph.group(self.queries, slot) for slot in slots):
+            barred = weight == 0 if self.again and self.kind == "recommendations" else slice(None)
+            groups.append((owner[barred], node[barred]))
         owner, node = (np.concatenate(column) for column in zip(*groups, strict=True))
         order = np.argsort(owner, kind="stable")
         return owner[order], node[order]
 
 
 @dataclass(frozen=True)
-class Answers:
+class Answers(Parallel):
     """Answers sorted by query and then best first. Every answer has at least one path, and its best comes first."""
 
     owner: Ints
@@ -55,9 +60,6 @@ class Answers:
     share: Floats
     """(answers, PATHS): the path's part of all that reached the item, in mass or probability. 0 for no path."""
 
-    def __getitem__(self, rows: Ints | Mask) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
-
 
 class Reasoner(ABC):
     """A trained model. It answers alike on any source of neighbours that has the relations it was trained on."""
@@ -69,6 +71,8 @@ class Reasoner(ABC):
     """The kinds that it can answer."""
     from_content: tuple[Kind, ...] = ()
     """Those of its kinds that it answers from text and attributes alone, having had no links to learn from."""
+    reorders: bool = False
+    """Whether it has learned when users choose an item again."""
     uses_vectors: bool = True
     """Whether it reads the fused vectors. On the class: whether it does with its default options."""
 
@@ -87,7 +91,7 @@ class Reasoner(ABC):
         for first in range(0, len(question.queries), self.batch):
             part = self.answer(graph, replace(question, queries=question.queries[first : first + self.batch]))
             parts.append(replace(part, owner=part.owner + first))
-        return Answers(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Answers)))
+        return Answers.join(*parts)
 
     @abstractmethod
     def to_parts(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:

@@ -1,12 +1,12 @@
 """Single paths as arrays, and the answers they add up to, for the reasoners that follow paths one by one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from kinpath.arrays import Floats, Ints, Mask, best_of_each, places, spans
+from kinpath.arrays import Floats, Ints, Mask, Parallel, best_of_each, pair_keys, places, spans
 from kinpath.graph import Neighbourhoods
 from kinpath.reasoning.interface import PATHS, Answers, Question
 from kinpath.schema import Relation
@@ -25,13 +25,8 @@ def neighbours(graph: Neighbourhoods, nodes: Ints, slot: int, cap: int) -> tuple
     return owner[liked], near.to[at[liked]]
 
 
-def pair_keys(owner: Ints, node: Ints) -> Ints:
-    """One number for each (query, node), which stays the same as the source discovers nodes."""
-    return owner.astype(np.int64) << 32 | node
-
-
 @dataclass(frozen=True)
-class Trails:
+class Trails(Parallel):
     """Paths from a batch of queries. Their order never depends on how the source numbers its nodes."""
 
     owner: Ints
@@ -49,16 +44,6 @@ class Trails:
         count = len(queries)
         nodes = np.c_[queries, np.full((count, hops), -1)]
         return cls(np.arange(count), nodes, np.full((count, hops), -1), np.zeros(count, np.int64), np.ones(count))
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
-
-    def __getitem__(self, rows: Ints | Mask) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    def __len__(self) -> int:
-        return len(self.owner)
 
     @property
     def end(self) -> Ints:

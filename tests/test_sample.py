@@ -28,9 +28,12 @@ def test_tables_are_clean_at_any_size(items, users):
     assert {*links["item_id"], *links["other_id"], *interactions["item_id"]} <= set(catalogue["item_id"])
     assert not links.duplicated().any()
     assert not (links["item_id"] == links["other_id"]).any()
-    assert not interactions.duplicated(["user_id", "item_id"]).any()
-    assert not any(table.isna().any(axis=None) for table in tables.values())
-    assert interactions["rating"].between(1, 5).all()
+    assert not interactions.duplicated(["order_id", "item_id"]).any()
+    assert (interactions.groupby("order_id")[["user_id", "timestamp"]].nunique() == 1).all(axis=None)
+    bought = interactions.query("quantity > 0")
+    assert not any(table.isna().any(axis=None) for table in (catalogue, links, bought))
+    assert bought["rating"].between(1, 5).all()
+    assert not shop(items, users, orders=False)["interactions"].duplicated(["user_id", "item_id"]).any()
 
 
 def test_the_seed_decides_the_shop(tables):

@@ -1,6 +1,6 @@
 import pytest
 
-from kinpath.schema import ALSO_VIEWED, CO_CHOSEN, ITEM, USER, Relation
+from kinpath.schema import ALSO_VIEWED, CO_CHOSEN, CO_ORDERED, FOLLOWED_BY, ITEM, USER, Relation
 from kinpath.wording import Wording, mention
 
 RELATIONS = [
@@ -9,6 +9,8 @@ RELATIONS = [
     CO_CHOSEN,
     Relation("DIRECTED_BY", ITEM, "Director"),
     Relation("HAS_GENRE", ITEM, "Genre"),
+    CO_ORDERED,
+    FOLLOWED_BY,
 ]
 
 
@@ -20,15 +22,36 @@ RELATIONS = [
         ("uAB", [0, 4], "You played A, and 1,312 people who played A also played B."),
         ("uAvB", [0, 1, 0], "You played A, and a customer who played A also played B."),
         ("AxB", [6, 7, -1], "A and B are both directed by x."),
+        ("AB", [10], "A was bought together with B in 1,312 of its 2,000 orders."),
+        ("AB", [11], "B was bought together with A in 1,312 of its 2,000 orders."),
+        ("uAB", [0, 12], "You played A, and 1,312 people who played A went on to play B."),
         ("AxBC", [8, 9, 2], "A and B share the genre x, and people who viewed B also viewed C."),
     ],
 )
 def test_sentences(names, slots, sentence):
-    assert Wording(RELATIONS).sentence(names, slots, [1312] * 3) == sentence
+    assert Wording(RELATIONS).sentence(names, slots, [(1312, 2000)] * 3) == sentence
+
+
+@pytest.mark.parametrize(
+    ("times", "days", "words"),
+    [
+        (1, float("nan"), "before"),
+        (2, 7, "twice"),
+        (3, float("nan"), "3 times"),
+        (3, 0.1, "3 times"),
+        (4, 1.4, "4 times, about every day"),
+        (4, 10, "4 times, about every ten days"),
+        (15, 13.2, "15 times, about every two weeks"),
+        (5, 33, "5 times, about every month"),
+        (3, 500, "3 times, about every 16 months"),
+    ],
+)
+def test_habits(times, days, words):
+    assert Wording(RELATIONS).habit(times, days) == f"You played this {words}."
 
 
 def test_a_co_choice_never_claims_a_liking():
-    assert Wording([Relation("RATED", USER, ITEM), CO_CHOSEN]).sentence("uAB", [0, 2], [0, 9]) == (
+    assert Wording([Relation("RATED", USER, ITEM), CO_CHOSEN]).sentence("uAB", [0, 2], [(0, 0), (9, 0)]) == (
         "You liked A, and 9 people who rated A also rated B."
     )
 

@@ -1,3 +1,4 @@
 // Draw what the data states about $item
-MATCH path = (:Item {id: $item})-[:!SUBSTITUTE&!COMPLEMENT&!EXPLAINS&!SIMILAR_TEXT&!CO_CHOSEN]->()
+MATCH path = (:Item {id: $item})-[fact:!SUBSTITUTE&!COMPLEMENT&!EXPLAINS]->()
+WHERE fact.weight IS NULL
 RETURN path

@@ -118,13 +118,14 @@ class Kinpath:
         *,
         top: int = 10,
         unlinked: bool = False,
+        new: bool = False,
         changed: bool = False,
         ray: str | None = None,
     ) -> dict[Kind, int]:
         """Answer every item and user, or with `changed` those whose own facts changed. Returns the numbers stored."""
         from kinpath.api.infer import infer
 
-        return infer(self.space, _kinds(kind), top, unlinked, changed, ray)
+        return infer(self.space, _kinds(kind), top, unlinked, new, changed, ray)
 
     def substitutes(
         self,
@@ -154,13 +155,15 @@ class Kinpath:
         user: str | None = None,
         *,
         items: Sequence[str] = (),
+        new: bool = False,
         top: int | None = None,
         observed: bool = False,
         live: bool = False,
         **filters: Unpack[Filters],
     ) -> "pd.DataFrame":
-        """What to show this user, or someone unknown who chose these items."""
-        return _frame(Answer, self.questions.recommend(user, items, top, Filter(**filters), observed, live).answers)
+        """What to show this user, or a guest who chose these items in this order. `new` leaves out re-orders."""
+        listing = self.questions.recommend(user, items, top, Filter(**filters), observed, live, new)
+        return _frame(Answer, listing.answers)
 
     def why(self, query: str, item: str, *, user: bool = False, **filters: Unpack[Filters]) -> "pd.DataFrame":
         """For each kind: the rank and paths of `item` among the answers for `query`, or why it is not listed."""
@@ -229,7 +232,7 @@ class Kinpath:
     def evaluate(
         self, protocols: Sequence[str] = (), *, reasoner: str = "flow", top: int = 10, seed: int = 0
     ) -> "pd.DataFrame":
-        """Measure a reasoner and the baselines on held-out links."""
+        """Measure a reasoner and the baselines on hidden orders, interactions and links."""
         from kinpath.api.evaluate import evaluate
 
         return evaluate(self.space, protocols, reasoner, top, seed)

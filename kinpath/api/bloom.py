@@ -15,7 +15,7 @@ from kinpath.cypher.phrases import Drawing, scene_actions, search_phrases
 from kinpath.cypher.state import State, read_state
 from kinpath.files import replacing
 from kinpath.palette import FACT, STANDING_OUT, label_colours
-from kinpath.schema import ANSWER_TYPES, DERIVED, ITEM, KINDS, Relation, query_label
+from kinpath.schema import ANSWER_TYPES, ITEM, KINDS, Relation, query_label, walked
 
 Json = dict[str, Any]
 HIDDEN = {"embedding", "text_vector", "bias", "popularity", "kinpath", *(f"answered_{kind}" for kind in KINDS)}
@@ -74,9 +74,9 @@ def _perspective(database: Database, state: State) -> Json:
 
 
 def _relations(state: State) -> list[Relation]:
-    facts = [*state.relations, *DERIVED]
+    facts = [Relation(r.type, *r.ends) for r in walked([*state.relations, *state.derived])]
     answers = [Relation(type, query_label(kind), ITEM) for kind, type in ANSWER_TYPES.items()]
-    steps = [Relation("EXPLAINS", *ends) for _, head, tail in facts for ends in ((head, tail), (tail, head))]
+    steps = [Relation("EXPLAINS", *ends) for fact in facts for ends in (fact.ends, fact.ends[::-1])]
     return [relation for relation in dict.fromkeys([*facts, *answers, *steps]) if relation.head in state.labels]
 
 

@@ -11,6 +11,7 @@ from kinpath.cypher.state import State, new_token
 from kinpath.embeddings import sentences
 from kinpath.embeddings.enrich import enrich, place
 from kinpath.graph import Snapshot
+from kinpath.schema import DERIVED
 
 
 def embed(space: Workspace, state: State, seed: int, sentence_model: str | None, liked_from: float | None) -> Snapshot:
@@ -22,12 +23,15 @@ def embed(space: Workspace, state: State, seed: int, sentence_model: str | None,
     graph, model = with_texts(space, state, stored)
     graph = enrich(graph, seed, space.device)
 
-    state.vectors, state.text_width = "", 0
+    derived = [relation for relation in graph.relations if relation.is_derived and relation not in DERIVED]
+    # The state names a relation for as long as any of its facts may be there, so that a later run finds them.
+    state.vectors, state.text_width, state.derived = "", 0, list(dict.fromkeys([*state.derived, *derived]))
     with space.changing(state, "embed"):
         vectors.drop_vector_index(space.database)
         vectors.write_vectors(space.database, graph, np.arange(len(graph.ids)))
         vectors.write_translations(space.database, graph)
         vectors.write_derived(space.database, stored, graph)
+        state.derived = derived
         state.vector_width, state.text_width = graph.translations.shape[1], graph.texts.shape[1]
         vectors.create_vector_index(space.database, state.vector_width)
         state.vectors, state.vectors_from, state.sentence_model = new_token(), state.facts, model
@@ -47,7 +51,7 @@ def catch_up(space: Workspace, state: State) -> int:
     missing = read_unembedded(space.database, state) if state.vectors and state.vectors_from != state.facts else {}
     if not missing:
         return 0
-    stored = read_snapshot(space.database, state)
+    stored = read_snapshot(space.database, state, [*state.relations, *state.derived])
     nodes = np.concatenate([stored.find(label, ids) for label, ids in missing.items()])
     items, texts = nodes[stored.is_item[nodes]], stored.texts.copy()
     if state.text_width:

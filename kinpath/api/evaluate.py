@@ -12,9 +12,9 @@ from kinpath.cypher.state import State, read_state
 from kinpath.errors import InputError, StateError
 from kinpath.files import replacing
 from kinpath.graph import Snapshot
-from kinpath.holdout import PROTOCOLS
 from kinpath.progress import remark, stage
 from kinpath.reasoning import reasoner_class
+from kinpath.reasoning.holdout import PROTOCOLS
 
 COLUMNS = ["protocol", "kind", "method", "metric", "value", "low", "high", "queries"]
 RESULTS = "evaluation.json"
@@ -42,7 +42,9 @@ def evaluate(space: Workspace, protocols: Sequence[str], reasoner: str, top: int
                 raise
             remark(str(obstacle))
     if not trials:
-        raise StateError("There is nothing to hide and find again. Load links or interactions with `kinpath ingest`.")
+        raise StateError(
+            "There is nothing to hide and find again. Load orders, links or interactions with `kinpath ingest`."
+        )
     while trials:  # a trial that is done is let go, with all that was built on it
         trial = trials.pop(0)
         with stage(f"Training and scoring without the hidden facts: {trial.protocol}"):

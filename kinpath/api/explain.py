@@ -1,14 +1,16 @@
 """Turn a reasoner's arrays into what is stored and shown: sentences, packed paths and EXPLAINS steps."""
 
 import json
+from collections.abc import Iterator
 
 import numpy as np
 
-from kinpath.arrays import Ints, Texts, places
+from kinpath.arrays import Ints, Texts, pair_keys, places
 from kinpath.cypher.answers import Columns, Lists
+from kinpath.events import DAY
 from kinpath.graph import Neighbourhoods
 from kinpath.reasoning.interface import Answers, Question
-from kinpath.schema import CO_CHOSEN
+from kinpath.schema import SUPPORT, USER
 from kinpath.wording import Wording, mention
 
 
@@ -17,9 +19,26 @@ def sentences(graph: Neighbourhoods, nodes: Ints, slots: Ints) -> list[str]:
     distinct, row = np.unique(np.where(nodes < 0, nodes[:, :1], nodes), return_inverse=True)
     named = zip(graph.names_of(distinct), graph.ids[distinct], graph.is_item[distinct], strict=True)
     names = np.array([mention(name, id) if is_item else name or id for name, id, is_item in named], object)
-    users, counted = np.zeros(slots.shape, int), slots == graph.slot(CO_CHOSEN)
-    users[counted] = graph.shared_users(nodes[:, :-1][counted], nodes[:, 1:][counted])
-    return list(map(Wording(graph.relations).sentence, names[row].tolist(), slots.tolist(), users.tolist()))
+    counts, wording = np.zeros((*slots.shape, 2), int), Wording(graph.relations)
+    for relation in SUPPORT.keys() & graph.relations:
+        counted = slots // 2 == graph.slot(relation) // 2
+        start, end, back = nodes[:, :-1][counted], nodes[:, 1:][counted], slots[counted] % 2
+        counts[counted] = graph.support(relation, np.where(back, end, start), np.where(back, start, end))
+    said = list(map(wording.sentence, names[row].tolist(), slots.tolist(), counts.tolist()))
+    if len(own := np.flatnonzero((graph.labels[nodes[:, 0]] == USER) & (slots[:, 1:] < 0).all(1))):
+        for path, habit in zip(own, _habits(graph, nodes[own, 0], nodes[own, 1]), strict=True):
+            said[path] = wording.habit(*habit)
+    return said
+
+
+def _habits(graph: Neighbourhoods, users: Ints, items: Ints) -> Iterator[tuple[int, float]]:
+    """How often each user chose their item, and the mean days between."""
+    distinct, user = np.unique(users, return_inverse=True)
+    history = graph.history(distinct)
+    history = history[np.argsort(history.pairs)]
+    first, last = (np.searchsorted(history.pairs, pair_keys(user, items), side) for side in ("left", "right"))
+    for times in (history.time[start:end] for start, end in zip(first, last, strict=True)):
+        yield len(times), np.ptp(times) / (len(times) - 1) / DAY if len(times) > 1 else np.nan
 
 
 def packed_paths(graph: Neighbourhoods, answers: Answers) -> list[str]:

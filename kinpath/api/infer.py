@@ -26,7 +26,7 @@ MOST_ANSWERS = 1000
 
 
 def infer(
-    space: Workspace, kinds: Sequence[Kind], top: int, unlinked: bool, changed: bool, ray: str | None
+    space: Workspace, kinds: Sequence[Kind], top: int, unlinked: bool, new: bool, changed: bool, ray: str | None
 ) -> dict[Kind, int]:
     """Returns how many answers of each kind were stored. With `changed`, a query whose own facts are as they were
     when it was last answered keeps its answers."""
@@ -37,7 +37,7 @@ def infer(
             require_kind(reasoner, kind)
         catch_up(space, state)
         graph = read_snapshot(space.database, state, relations, vectors=reasoner.uses_vectors)
-        options = f"{top}{'.unlinked' * unlinked}"
+        options = f"{top}{'.unlinked' * unlinked}{'.new' * new}"
         marks, stored = _fingerprints(graph, f"{state.model}.{options}"), {}
         with _answering(reasoner, graph, ray) as answer_all, space.changing(state, "infer"):
             answers.prepare_answers(space.database)
@@ -54,7 +54,9 @@ def infer(
                 run, stored[kind] = f"{state.run}.{options}", 0
                 basis = "content" if kind in reasoner.from_content else "inferred"
                 with stage(f"Finding and storing {kind}", len(queries)) as advance:
-                    questions = [Question(kind, part, top, unlinked) for part in parts]
+                    questions = [
+                        Question(kind, part, top, unlinked, again=reasoner.reorders and not new) for part in parts
+                    ]
                     for lists, part in zip(answer_all(questions), parts, strict=True):
                         answers.replace_answers(space.database, lists, run, basis, marks[part].tolist())
                         stored[kind] += lists.bounds[-1]
@@ -100,11 +102,15 @@ def _answering(reasoner: Reasoner, graph: Snapshot, ray: str | None) -> Iterator
 
 
 def _fingerprints(graph: Snapshot, salt: str) -> Ints:
-    """For each node, a number that changes with its text, with its own facts and with `salt`."""
+    """For each node, a number that changes with its text, with its own facts and choices, and with `salt`."""
     ids, facts = pd.util.hash_array(graph.ids + salt, categorize=False), graph.facts
     own = facts[graph.among(*(relation for relation in graph.relations if not relation.is_derived))]
     marks: Ints = ids.copy()
     np.add.at(marks, own.head, pd.util.hash_array(ids[own.tail] + (2 * own.relation + own.weight).astype(np.uint64)))
+    choices = graph.choices
+    np.add.at(
+        marks, choices.user, pd.util.hash_array(ids[choices.item] + pd.util.hash_array(np.nan_to_num(choices.time)))
+    )
     words = graph.texts[: graph.item_count, : graph.texts.shape[1] // 8 * 8].copy().view(np.uint64)
     marks[: graph.item_count] += words.sum(1, dtype=np.uint64)
     return marks.view(np.int64)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from kinpath.cypher.live import LiveGraph
 from kinpath.cypher.state import State, read_state
 from kinpath.errors import InputError, StateError
 from kinpath.reasoning.interface import Question
-from kinpath.schema import ITEM, Kind, query_label
+from kinpath.reasoning.variety import varied
+from kinpath.schema import CO_ORDERED, ITEM, Kind, query_label
 
 BASKET_DEPTH = 100
 """How far down each item's complements a basket looks."""
@@ -31,8 +33,9 @@ class LiveQuestions:
         self.reasoner, relations = load_model(space, state)
         self.graph = LiveGraph(self.database, state, relations)
 
-    def ask(self, kind: Kind, query: str, top: int, filter: Filter) -> list[Answer]:
+    def ask(self, kind: Kind, query: str, top: int, filter: Filter, new: bool) -> list[Answer]:
         question = self._question(kind, self.graph.find(query_label(kind), [query]), top, filter)
+        question = replace(question, again=self.reasoner.reorders and not new)
         return self._filled(self._answers(question), question, question.queries, top, filter)
 
     def guest(self, items: Sequence[str], top: int, filter: Filter) -> list[Answer]:
@@ -46,7 +49,10 @@ class LiveQuestions:
         nodes, rivals = self.graph.find(ITEM, items), list(items)
         if "substitutes" in self.reasoner.kinds:
             question = Question("substitutes", nodes)
-            found = np.r_[question.known(self.graph)[1], self.reasoner.answer(self.graph, question).item]
+            found = self.reasoner.answer(self.graph, question).item
+            if CO_ORDERED in self.graph.relations:  # a plate's cup is much like it, but the orders show no rivalry
+                found = np.setdiff1d(found, self.graph.group(nodes, self.graph.slot(CO_ORDERED))[1])
+            found = np.r_[question.known(self.graph)[1], found]
             rivals += self.graph.ids[found].tolist()
         narrowed = replace(filter, exclude=[*filter.exclude, *rivals])
         question = self._question("complements", nodes, max(top, BASKET_DEPTH), narrowed)
@@ -57,15 +63,22 @@ class LiveQuestions:
             max(own, key=_score)._replace(score=round(sum(map(_score, own)) / len(items), 6))
             for own in by_item.values()
         ]
-        best = sorted(merged, key=_score, reverse=True)[:top]
-        ranked = [answer._replace(rank=rank) for rank, answer in enumerate(best, 1)]
+        best = sorted(merged, key=_score, reverse=True)
+        if CO_ORDERED in self.graph.relations:
+            listed = self.graph.find(ITEM, [answer.item for answer in best])
+            best = [best[place] for place in varied(listed, self.graph.texts_of(listed))]
+        scores = accumulate(map(_score, best), min)
+        ranked = [best[place]._replace(rank=place + 1, score=score) for place, score in enumerate(islice(scores, top))]
         return self._filled(ranked, question, nodes, top, narrowed) if filter else ranked
 
     def why(self, kind: Kind, query: str, item: str, filter: Filter) -> Verdict:
         verdict = partial(Verdict, kind, query, item)
-        top, *unlinked = self.state.runs.get(kind, "..10").split(".")[2:]
+        top, *options = self.state.runs.get(kind, "..10").split(".")[2:]
         question = self._question(kind, self.graph.find(query_label(kind), [query]), int(top), filter)
-        question, target = replace(question, unlinked=bool(unlinked)), self.graph.find(ITEM, [item])
+        question = replace(
+            question, unlinked="unlinked" in options, again=self.reasoner.reorders and "new" not in options
+        )
+        target = self.graph.find(ITEM, [item])
         if question.allowed and not question.allowed(target)[0]:
             return verdict("filtered out", None, "It does not pass the filter.", [])
         if target[0] in question.known(self.graph)[1]:

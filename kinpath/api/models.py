@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import safetensors.torch
 import torch
@@ -15,7 +15,7 @@ import torch
 from kinpath.api.workspace import Workspace
 from kinpath.cypher.state import State, new_token
 from kinpath.errors import StateError
-from kinpath.home import Home
+from kinpath.home import FORMAT, Home
 from kinpath.reasoning import reasoner_class
 from kinpath.reasoning.interface import Reasoner
 from kinpath.schema import Relation
@@ -32,7 +32,9 @@ class Model(NamedTuple):
 def save_model(home: Home, reasoner: Reasoner, relations: Sequence[Relation]) -> str:
     """Write a new folder, which counts for nothing until the graph's state names it. Returns its name."""
     settings, tensors = reasoner.to_parts()
-    described = json.dumps({"reasoner": reasoner.name, "relations": relations, "settings": settings}).encode()
+    described = json.dumps(
+        {"format": FORMAT, "reasoner": reasoner.name, "relations": relations, "settings": settings}
+    ).encode()
     weights = safetensors.torch.save({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()})
     folder = home.models / new_token()
     try:
@@ -73,8 +75,20 @@ def _load(folder: Path, device: torch.device) -> Model:
     if digest != _digest(described, weights):
         raise StateError(f"The model in {folder} is damaged. Run `kinpath train`.")
     saved = json.loads(described)
+    if "format" not in saved:
+        saved = _from_format_1(described)
     reasoner = reasoner_class(saved["reasoner"]).from_parts(saved["settings"], safetensors.torch.load(weights), device)
     return Model(reasoner, [Relation(*relation) for relation in saved["relations"]])
+
+
+def _from_format_1(described: bytes) -> dict[str, Any]:
+    """The label Order now belongs to orders, and flow learned only from links and choices."""
+    saved: dict[str, Any] = json.loads(described.replace(b'"Item", "Order"]', b'"Item", "OrderValue"]'))
+    settings = saved["settings"]
+    if saved["reasoner"] == "flow":
+        teachers = {kind: "choices" if kind == "recommendations" else "links" for kind in settings.pop("learned")}
+        settings |= {"teachers": teachers, "reorders": False}
+    return saved
 
 
 def _digest(described: bytes, weights: bytes) -> bytes:

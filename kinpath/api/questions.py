@@ -60,6 +60,7 @@ class Questions:
         filter: Filter = NO_FILTER,
         observed: bool = False,
         live: bool = False,
+        new: bool = False,
     ) -> Listing:
         """The answers for one item or user. Without `top`, as many as are stored."""
         database, label = self.space.database, query_label(kind)
@@ -69,9 +70,13 @@ class Questions:
             found = read_answers(database, kind, query) or ("", read_state(database), [])
         title, state, rows = found
         about = Match(query, title)
+        if new and rows and not live:  # a stored list that has no re-order will do
+            live = not {row[1] for row in rows}.isdisjoint(
+                had.item for had in self._observed(state, kind, about, NO_FILTER)
+            )
         if live or filter or not rows or not 0 < (top if top is not None else 1) <= len(rows):
             with self._live(state) as walker:
-                answers = walker.ask(kind, query, TOP if top is None else top, filter)
+                answers = walker.ask(kind, query, TOP if top is None else top, filter, new)
         else:
             start, namer = Step(label, query), partial(lookup.read_names, database)
             answers = []
@@ -96,13 +101,20 @@ class Questions:
         return Listing(about, stated + found)
 
     def recommend(
-        self, user: str | None, items: Sequence[str], top: int | None, filter: Filter, observed: bool, live: bool
+        self,
+        user: str | None,
+        items: Sequence[str],
+        top: int | None,
+        filter: Filter,
+        observed: bool,
+        live: bool,
+        new: bool,
     ) -> Listing:
         """For a user, or for someone unknown who chose these items."""
         if (user is None) == (not items):
             raise InputError("Give either a user or some items.")
         if user is not None:
-            return self.ask("recommendations", user, top, filter, observed, live)
+            return self.ask("recommendations", user, top, filter, observed, live, new)
         about, state = self._items([items] if isinstance(items, str) else items), read_state(self.space.database)
         with self._live(state) as walker:
             return Listing(about, walker.guest([match.id for match in about], TOP if top is None else top, filter))
@@ -118,11 +130,14 @@ class Questions:
         with self._live(state) as live:
             for kind in (kind for kind in live.reasoner.kinds if query_label(kind) == (USER if user else ITEM)):
                 stated = [a for a in self._observed(state, kind, first, NO_FILTER) if a.item == second.id]
-                verdicts += [
-                    Verdict(kind, first.id, second.id, "already linked", None, stated[0].because, stated[0].paths)
-                    if stated
-                    else live.why(kind, first.id, second.id, filter)
-                ]
+                verdict = (
+                    live.why(kind, first.id, second.id, filter)
+                    if not stated or (user and live.reasoner.reorders)
+                    else None
+                )
+                if stated and (not verdict or verdict.status == "already linked"):
+                    verdict = Verdict(kind, first.id, second.id, "already linked", None, *stated[0][-2:])
+                verdicts += [verdict] if verdict else []
         if not verdicts:
             raise StateError(f"This {state.reasoner} model gives no answers for {'users' if user else 'items'}.")
         return verdicts
@@ -151,10 +166,10 @@ class Questions:
             return []
         rows = lookup.read_stated(database, relation, about.id, state.lowest_liking)
         kept = lookup.passing(database, state, filter, [row["id"] for row in rows])
-        wording, start, answers = Wording([relation]), Step(relation.head, about.id), []
+        wording, start, answers = Wording([relation, *state.derived]), Step(relation.head, about.id), []
         for row in (row for row in rows if row["id"] in kept):
             names = mention(about.title, about.id), mention(row["title"], row["id"])
-            because = f"You rated {names[1]} badly." if row["disliked"] else wording.sentence(names, [0], [0])
+            because = f"You rated {names[1]} badly." if row["disliked"] else wording.sentence(names, [0], [(0, 0)])
             path = Path(
                 (start, Step(ITEM, row["id"], relation.type.lower())), 1.0, partial(lookup.read_names, database)
             )

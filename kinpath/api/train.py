@@ -22,7 +22,7 @@ def train(
         previous = state.model
         with space.changing(state, "train"):
             trained = reasoner.train(graph, seed, space.device)
-            state.model = save_model(space.home, trained, state.relations)
+            state.model = save_model(space.home, trained, graph.relations)
             state.reasoner, state.model_from = name, state.vectors
         discard_model(space.home, previous)
         return trained.kinds

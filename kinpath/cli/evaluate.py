@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 HIDDEN = {
+    "together": "the latest orders hidden",
+    "again": "each user's last order hidden",
+    "next": "each user's latest new items hidden",
     "edge": "single links hidden",
     "pair": "all links of a pair hidden",
     "cold": "all links of an item hidden",
@@ -49,20 +52,26 @@ LEGEND = (
 def evaluate(app: App, /, protocols: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Measure how well hidden facts are found again.
 
-    Each protocol hides some facts, trains afresh on the rest, and scores the reasoner beside four simple methods.
-    edge hides single links, pair all links between two items, and cold all links of an item. user hides random
-    interactions, and time the latest. The stored graph and model do not change.
+    Each protocol hides some facts, trains afresh on the rest, and scores the reasoner beside simple methods.
+    together hides the latest orders, and again and next each user's last one, with and without re-orders. edge hides
+    single links, pair all links between two items, and cold all links of an item. user hides random interactions,
+    and time the latest. The stored graph and model do not change.
 
     \b
     Example:
-      kinpath evaluate --protocol pair --protocol user --top 20
+      kinpath evaluate --protocol together --protocol again --top 20
     """
     from kinpath.api.evaluate import as_records
+    from kinpath.evaluation.summary import plain_words
 
     results = app.kinpath.evaluate(protocols, **options)
     if as_json:
         print_json(as_records(results))
     else:
+        say(f"kinpath was trained without some of your data, and asked for lists of {options['top']}.")
+        for sentence in plain_words(results):
+            say(f"- {sentence}")
+        say("")
         for (protocol, kind), rows in results.groupby(["protocol", "kind"], sort=False):
             title = f"{kind.title()}, {HIDDEN[protocol]} ({protocol}): top {options['top']}"
             _print_figures(rows, ["method"], RANKING, 3, f"{title} for {rows['queries'].max():,} queries")

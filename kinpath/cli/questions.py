@@ -88,7 +88,14 @@ def complements(app: App, /, items: tuple[str, ...], as_json: bool, **options: A
 
 @click.command()
 @click.argument("user", required=False)
-@click.option("--item", "items", multiple=True, metavar="ITEM", help="Instead of USER: what a guest chose. Repeat it.")
+@click.option(
+    "--item",
+    "items",
+    multiple=True,
+    metavar="ITEM",
+    help="Instead of USER: what a guest chose, the latest last. Repeat it.",
+)
+@click.option("--new", is_flag=True, help="Only what the user has never had.")
 @with_options(LISTING)
 @click.pass_obj
 def recommend(app: App, /, user: str | None, items: tuple[str, ...], as_json: bool, **options: Any) -> None:

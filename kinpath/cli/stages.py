@@ -64,6 +64,7 @@ def train(app: App, /, reasoner: str, **options: Any) -> None:
 @click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Answers for each query.")
 @kind_option
 @click.option("--unlinked", is_flag=True, help="List only items with no link of any kind to the query yet.")
+@click.option("--new", is_flag=True, help="Recommend only what the user has never had.")
 @click.option("--changed", is_flag=True, help="Answer only the items and users whose own facts have changed.")
 @click.option("--ray", metavar="ADDRESS", help="Spread the work over this Ray cluster.")
 @json_option

@@ -1,15 +1,15 @@
 """Train a reasoner on what a trial leaves visible, and measure it beside the baselines."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import torch
 
 from kinpath.embeddings.enrich import enrich
-from kinpath.evaluation.baselines import BASELINES
 from kinpath.evaluation.faithfulness import faithfulness
 from kinpath.evaluation.metrics import Figure, summarise
-from kinpath.evaluation.scoring import score_baseline, score_reasoner
+from kinpath.evaluation.scoring import baselines_for, score_baseline, score_reasoner
 from kinpath.evaluation.trial import Trial
 from kinpath.graph import Snapshot
 from kinpath.reasoning import reasoner_class
@@ -33,7 +33,12 @@ def run_trial(
         question = trial.question(kind, top)
         figures = score_reasoner(trial, graph, reasoner, question)
         if kind in reasoner.kinds:
-            figures += summarise(faithfulness(reasoner, graph, question, trial.seed), trial.seed)
+            figures += summarise(
+                faithfulness(
+                    reasoner, graph, replace(question, again=question.again and reasoner.reorders), trial.seed
+                ),
+                trial.seed,
+            )
         yield from ((kind, name, figure) for figure in figures)
-        for baseline in BASELINES:
+        for baseline in baselines_for(trial.protocol):
             yield from ((kind, baseline, figure) for figure in score_baseline(trial, graph, baseline, question))

@@ -5,14 +5,13 @@ import numpy as np
 from kinpath.arrays import Floats, Mask
 from kinpath.graph import Snapshot
 from kinpath.reasoning.interface import Answers
-from kinpath.schema import DERIVED
 
 HUB_SHARE, SMALLEST_HUB = 0.02, 50
 
 
 def find_hubs(graph: Snapshot) -> Mask:
     """(nodes,): those with so many stated facts that passing through one singles out no item."""
-    facts = graph.facts[~graph.among(*DERIVED)]
+    facts = graph.facts[graph.among(*(relation for relation in graph.relations if not relation.is_derived))]
     degree = np.bincount(np.r_[facts.head, facts.tail], minlength=len(graph.ids))
     return np.asarray(degree > max(HUB_SHARE * graph.item_count, SMALLEST_HUB))
 

@@ -2,22 +2,38 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from kinpath.arrays import Floats, Ints
-from kinpath.evaluation.baselines import BASELINES, CELLS, best_items
+from kinpath.evaluation import counts
+from kinpath.evaluation.baselines import BASELINES, CELLS, Scorer, best_items
 from kinpath.evaluation.metrics import Figure, ranking_quality, summarise
 from kinpath.evaluation.paths import find_hubs, path_quality
 from kinpath.evaluation.trial import Trial
 from kinpath.graph import Snapshot
 from kinpath.progress import stage
+from kinpath.reasoning.holdout import Protocol
 from kinpath.reasoning.interface import Question, Reasoner
 from kinpath.schema import stated_by
 from kinpath.threads import in_order
 
 Lists = tuple[Ints, Ints, dict[str, Floats]]
 """(position of the query, item) best first, and whatever else was measured for each query."""
+COUNTS: dict[Protocol, dict[str, Callable[[Snapshot], Scorer]]] = {
+    "together": {
+        "popularity": counts.best_sellers,
+        "plain counts": counts.orders_in_common,
+        "log-likelihood": counts.surest_pairs,
+    },
+    "again": {
+        "popularity": counts.best_sellers,
+        "plain counts": counts.favourites,
+        "recent favourites": partial(counts.favourites, keep=0.85),
+    },
+    "next": {"popularity": counts.best_sellers, "plain counts": counts.what_follows},
+}
 
 
 def score_reasoner(trial: Trial, graph: Snapshot, reasoner: Reasoner, question: Question) -> list[Figure]:
@@ -27,16 +43,24 @@ def score_reasoner(trial: Trial, graph: Snapshot, reasoner: Reasoner, question: 
     def lists(part: Question) -> Lists:
         if part.kind not in reasoner.kinds:
             return np.zeros(0, int), np.zeros(0, int), {}
-        answers = reasoner.answer(graph, part)
+        answers = reasoner.answer(graph, replace(part, again=part.again and reasoner.reorders))
         return answers.owner, answers.item, path_quality(answers, hubs, len(part.queries))
 
     return _score(trial, question, reasoner.name, lists, reasoner.batch)
 
 
+def baselines_for(protocol: Protocol) -> list[str]:
+    return list(COUNTS.get(protocol, {}) | ({} if protocol in ("together", "again") else BASELINES))
+
+
 def score_baseline(trial: Trial, graph: Snapshot, name: str, question: Question) -> list[Figure]:
-    relation = stated_by(question.kind, graph.relations)
-    assert relation, "a trial's targets are facts of this relation"
-    scorer, batch = BASELINES[name](graph, relation), max(CELLS // len(graph.ids), 1)
+    if count := COUNTS.get(trial.protocol, {}).get(name):
+        scorer = count(graph)
+    else:
+        relation = stated_by(question.kind, graph.relations)
+        assert relation, "a trial's targets are facts of this relation"
+        scorer = BASELINES[name](graph, relation)
+    batch = max(CELLS // len(graph.ids), 1)
     return _score(trial, question, name, lambda part: (*best_items(graph, scorer, part), {}), batch)
 
 

@@ -23,7 +23,7 @@ function barChart(title, note, bars, scale = bars) {
 function showQuality() {
   const rows = index.evaluation.filter((row) => row.value !== null);
   byId("quality-note").textContent = rows.length
-    ? "Known links were hidden and looked for again. A line across a bar is its 95% interval."
+    ? "Some of the data was hidden and looked for again. A line across a bar is its 95% interval."
     : "Nothing has been measured yet. Run “kinpath evaluate”, then write this report again.";
   const metrics = [...new Set(rows.map((row) => row.metric))];
   choice(byId("metrics"), metrics.map((metric) => tab(metric.replaceAll("_", " "))), (place) => {
@@ -49,7 +49,7 @@ function showCatalogue() {
   ));
   byId("counts").replaceChildren(
     barChart("Nodes", "by label", bars(index.nodes, index.labelColours)),
-    barChart("Facts", "by relation; similar text and co chosen are derived", bars(index.facts)),
+    barChart("Facts", "by relation, stated or derived", bars(index.facts)),
     barChart("Answers", "in this report", bars(index.answers, index.kindColours)),
   );
 }

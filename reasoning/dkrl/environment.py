@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinpath.arrays import Floats, Ints, Mask, best_of_each, places
+from kinpath.arrays import Floats, Ints, Mask, best_of_each, pair_keys, places
 from kinpath.graph import Snapshot
 from kinpath.reasoning.dkrl.config import Config
 from kinpath.reasoning.dkrl.network import beginnings, open_moves, states
 from kinpath.reasoning.dkrl.space import Space
 from kinpath.reasoning.dkrl.switching import moves_of, switches
 from kinpath.reasoning.interface import Question
-from kinpath.reasoning.trails import pair_keys
 from kinpath.schema import KINDS, Kind
 
 CHOICES = 12

@@ -9,7 +9,6 @@ import torch
 from kinpath.embeddings.metapath2vec import Metapath2Vec
 from kinpath.errors import StateError
 from kinpath.graph import Neighbourhoods, Snapshot
-from kinpath.holdout import hold_out
 from kinpath.progress import remark
 from kinpath.reasoning.dkrl.config import Config
 from kinpath.reasoning.dkrl.environment import Environment
@@ -18,9 +17,10 @@ from kinpath.reasoning.dkrl.search import Search
 from kinpath.reasoning.dkrl.space import Space
 from kinpath.reasoning.dkrl.switching import Move, moves_of
 from kinpath.reasoning.dkrl.training import double_dqn
+from kinpath.reasoning.holdout import hold_out
 from kinpath.reasoning.interface import Answers, Question, Reasoner
 from kinpath.reasoning.trails import rank
-from kinpath.schema import KINDS, Relation, stated_by
+from kinpath.schema import KINDS, Relation, taught_by
 
 
 class Dkrl(Reasoner):
@@ -29,15 +29,16 @@ class Dkrl(Reasoner):
 
     def __init__(self, search: Search) -> None:
         self.search = search
-        self.kinds = tuple(kind for kind in KINDS if stated_by(kind, search.space.relations))
+        self.kinds = tuple(kind for kind in KINDS if taught_by(kind, search.space.relations))
 
     @classmethod
     def train(cls, graph: Snapshot, seed: int, device: torch.device, **options: Any) -> Self:
         config, rng = Config(**options), np.random.default_rng(seed)
-        if not any(stated_by(kind, graph.relations) for kind in KINDS):
-            raise StateError("dkrl learns from links or interactions, and the graph has neither. Use flow.")
-        links, interactions = (hold_out(graph, protocol, config.hidden_share, rng) for protocol in ("edge", "user"))
-        visible = graph.keeping(~(links.hidden | interactions.hidden))
+        if not any(taught_by(kind, graph.relations) for kind in KINDS):
+            raise StateError("dkrl learns from links, orders or interactions, and the graph has none. Use flow.")
+        links = hold_out(graph, "edge", config.hidden_share, rng)
+        interactions = hold_out(links.visible, "user", config.hidden_share, rng)
+        visible = interactions.visible
         embedding = Metapath2Vec(len(graph.ids), config.width, rng, device)
         space = Space.of(visible, embedding.fit(visible, config.walks))
         targets = links.targets | interactions.targets

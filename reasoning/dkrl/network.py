@@ -14,7 +14,7 @@ from kinpath.reasoning.dkrl.switching import Move
 from kinpath.reasoning.interface import Question
 from kinpath.reasoning.ragged import summed, unit
 from kinpath.reasoning.trails import Trails, neighbours, slots_in
-from kinpath.schema import ITEM, KINDS, query_label, stated_by
+from kinpath.schema import ITEM, KINDS, query_label, taught_by
 
 HIDDEN = 64
 
@@ -49,7 +49,7 @@ def open_moves(graph: Neighbourhoods, space: Space, moves: Sequence[Move], items
 
 def beginnings(graph: Neighbourhoods, space: Space, question: Question, config: Config) -> tuple[Trails, Floats]:
     """Trails that stand on a first item, and the queries' vectors. A user's is the mean of their items'."""
-    trails, stated = Trails.at(question.queries, config.hops), stated_by(question.kind, space.relations)
+    trails, stated = Trails.at(question.queries, config.hops), taught_by(question.kind, space.relations)
     if stated and query_label(question.kind) != ITEM:
         owner, item = neighbours(graph, question.queries, graph.slot(stated), config.branches)
         slot = np.full(len(item), 2 * space.relations.index(stated))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinpath.arrays import Floats, Ints, spans
+from kinpath.arrays import Floats, Ints, pair_keys, spans
 from kinpath.graph import Neighbourhoods
 from kinpath.reasoning.dkrl.config import Config
 from kinpath.reasoning.dkrl.network import QNetwork, beginnings, open_moves, states
@@ -13,7 +13,7 @@ from kinpath.reasoning.dkrl.space import Space
 from kinpath.reasoning.dkrl.switching import Move, switches
 from kinpath.reasoning.interface import Question
 from kinpath.reasoning.ragged import keep_best
-from kinpath.reasoning.trails import Trails, pair_keys
+from kinpath.reasoning.trails import Trails
 from kinpath.schema import KINDS
 
 SHARPNESS = 4
@@ -36,7 +36,7 @@ class Search:
             found.append(self._branch(graph, trails, shares, pair_keys(*known)))
             trails = found[-1][found[-1].length < self.config.hops]
             trails = trails[keep_best(trails.owner, trails.probability, self.config.beam)]
-        trails = Trails.join(found)
+        trails = Trails.join(*found)
         return trails[trails.answering(graph, known)]
 
     def _shares(self, graph: Neighbourhoods, question: Question, trails: Trails, queries: Floats) -> Floats:

@@ -29,7 +29,7 @@ class Space:
         """From each node's unit vector. Items get their context, and users are left out."""
         nodes = {label: graph.nodes(label) for label in pd.unique(graph.labels) if label != USER}
         space = cls(
-            [relation for relation in graph.relations if not relation.is_derived],
+            [relation for relation in graph.relations if relation.is_embedded],
             {label: graph.ids[rows].tolist() for label, rows in nodes.items()},
             {label: vectors[rows] for label, rows in nodes.items()},
         )

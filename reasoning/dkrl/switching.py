@@ -36,7 +36,7 @@ def moves_of(relations: Sequence[Relation]) -> list[Move]:
     moves = []
     for index, relation in enumerate(relations):
         along, against = 2 * index, 2 * index + 1
-        if relation.is_link:
+        if relation.head == relation.tail:
             moves += [Move(along), Move(against)]
         else:
             moves.append(Move(against, along) if relation.is_interaction else Move(along, against))

@@ -1,5 +1,6 @@
 """Practice for the policy: the graph with some facts hidden, and everything that knew them fitted again."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,41 +11,57 @@ from torch import Tensor
 from kinpath.arrays import Ints, Mask
 from kinpath.embeddings.choices import fit_choices, fit_links, with_co_chosen
 from kinpath.embeddings.fusion import fuse
+from kinpath.embeddings.orders import count_orders, count_partners, with_bought_together
+from kinpath.embeddings.sequences import count_users, with_followed_by
 from kinpath.graph import Snapshot
-from kinpath.holdout import Protocol, hold_out
-from kinpath.reasoning.flow.affinity import Tables
 from kinpath.reasoning.flow.config import Config
 from kinpath.reasoning.flow.network import Network
-from kinpath.reasoning.flow.tasks import learnable, start_walk
+from kinpath.reasoning.flow.tables import Tables, sales_of
+from kinpath.reasoning.flow.tasks import Teacher, start_walk
 from kinpath.reasoning.flow.walk import Walk
+from kinpath.reasoning.holdout import Holdout
 from kinpath.reasoning.interface import Question
-from kinpath.schema import Kind
+from kinpath.schema import CO_ORDERED, FOLLOWED_BY, Kind
 
-COLD_SHARE = 0.1
+
+def with_counts(graph: Snapshot, tables: Tables, users: bool, partners: bool) -> Tables:
+    """The tables with what this graph's events give."""
+    orders = count_orders(graph.lines, graph.item_count) if CO_ORDERED in graph.relations else None
+    shared = count_partners(with_bought_together(graph, orders)) if orders and partners else None
+    return replace(
+        tables, orders=orders, users=count_users(graph) if users else None, partners=shared, sales=sales_of(graph)
+    )
 
 
 class Episode:
     def __init__(
-        self, graph: Snapshot, tables: Tables, config: Config, protocol: Protocol, rng: np.random.Generator
+        self, holdout: Holdout, tables: Tables, config: Config, teacher: Teacher, kinds: Collection[Kind], seed: int
     ) -> None:
-        holdout = hold_out(graph, protocol, COLD_SHARE if protocol == "cold" else config.hidden_share, rng)
-        learned, graph = learnable(graph), graph.keeping(~holdout.hidden)
-        if protocol == "user":
-            choices = fit_choices(graph)
-            tables = replace(tables, choices=(choices.weights, fit_choices(graph, even=True).weights))
-            graph = with_co_chosen(graph, choices)
-        elif protocol == "cold":  # a query without links has no row in that model
+        graph = holdout.visible
+        if holdout.protocol == "cold":  # a query without links has no row in that model
             nothing = sp.csr_array(tables.links[0].shape, dtype=np.float32)
             tables = replace(tables, links=(nothing, nothing))
-        else:
+        elif teacher == "links":
             tables = replace(tables, links=(fit_links(graph).weights, fit_links(graph, even=True).weights))
+        else:
+            choices = fit_choices(graph)
+            tables = replace(tables, choices=(choices.weights, fit_choices(graph, even=True).weights))
+            tables = with_counts(
+                graph, tables, teacher != "choices" or FOLLOWED_BY in graph.relations, teacher == "orders"
+            )
+            graph = with_co_chosen(graph, choices)
+            if tables.orders:
+                graph = with_bought_together(graph, tables.orders)
+            if tables.users and FOLLOWED_BY in graph.relations:
+                graph = with_followed_by(graph, tables.users)
         if config.fused:
-            graph = fuse(graph, int(rng.integers(2**31)), torch.device("cpu"))
-        self.graph, self.tables, self.config, self.unlinked = graph.for_walking(), tables, config, holdout.unlinked
+            graph = fuse(graph, seed, torch.device("cpu"))
+        self.graph, self.tables, self.config, self.teacher = graph.for_walking(), tables, config, teacher
+        self.unlinked, self.again = holdout.unlinked, holdout.again
         self.targets = {
             kind: sp.csr_array((np.ones(len(pairs[0]), np.float32), pairs), shape=(len(graph.ids), graph.item_count))
             for kind, pairs in holdout.targets.items()
-            if kind in learned
+            if kind in kinds
         }
 
     def queries(self, among: Mask) -> dict[Kind, Ints]:
@@ -54,8 +71,8 @@ class Episode:
 
     def walk(self, network: Network, queries: dict[Kind, Ints]) -> tuple[Walk, Tensor, Tensor]:
         """The walk, which of its candidates are targets (queries, longest list), and each query's number of targets."""
-        questions = [Question(kind, asked, unlinked=self.unlinked) for kind, asked in queries.items()]
-        walk = start_walk(self.graph, network, self.config, self.tables, questions, trained=True)
+        questions = [Question(kind, asked, unlinked=self.unlinked, again=self.again) for kind, asked in queries.items()]
+        walk = start_walk(self.graph, network, self.config, self.tables, questions, self.teacher)
         targets = sp.vstack([self.targets[kind][asked] for kind, asked in queries.items()], format="coo")
         listed = walk.shortlist.owner << 32 | walk.shortlist.node
         right = np.isin(listed, targets.row.astype(np.int64) << 32 | targets.col).astype(np.float32)

@@ -123,14 +123,16 @@ def transposed(bounds: Ints, column: Ints, weight: Floats, columns: int) -> tupl
 
 
 @compiled
-def mean_texts(bounds: Ints, node: Ints, texts: Ints, scale: int) -> Ints:
-    """The direction of each list's mean text vector, scaled like the vectors themselves."""
+def mean_texts(bounds: Ints, node: Ints, count: Ints, texts: Ints, scale: int) -> Ints:
+    """The direction of each list's weighted mean text vector, scaled like the vectors themselves."""
     profile = np.empty((len(bounds) - 1, texts.shape[1]), np.int8)
     for query in range(len(profile)):
         total = np.zeros(texts.shape[1], np.int64)
-        for own in node[bounds[query] : bounds[query + 1]]:
-            total += texts[own]
-        profile[query] = np.clip(np.rint(total * (scale / max(np.sqrt((total * total).sum()), 1))), -127, 127)
+        for row in range(bounds[query], bounds[query + 1]):
+            for column in range(len(total)):
+                total[column] += count[row] * texts[node[row], column]
+        length = np.sqrt((total.astype(np.float64) ** 2).sum())
+        profile[query] = np.clip(np.rint(total * (scale / max(length, 1))), -127, 127)
     return profile
 
 
@@ -148,18 +150,31 @@ def text_products(profile: Ints, bounds: Ints, node: Ints, texts: Ints) -> Float
 
 @compiled
 def row_sums(
-    bounds: Ints, rows: Ints, wanted_bounds: Ints, wanted: Ints, starts: Ints, column: Ints, weight: Floats
+    bounds: Ints,
+    rows: Ints,
+    weights: Floats,
+    wanted_bounds: Ints,
+    wanted: Ints,
+    starts: Ints,
+    other: Ints,
+    values: Floats,
 ) -> Floats:
-    """The sum of each query's rows of a square CSR table, at its wanted columns. -1 is a row or column of zeros."""
-    sums, place = np.zeros(len(wanted) + 1, np.float32), np.zeros(len(starts), np.uint32)
+    """Weighted sums of each query's rows of a square sparse table, at its wanted items. -1 is a row or item of zeros.
+
+    weights (rows, ways), values (pairs, columns) -> (wanted, ways * columns).
+    """
+    ways, columns = weights.shape[1], values.shape[1]
+    sums, place = np.zeros((len(wanted) + 1, ways * columns), np.float32), np.zeros(len(starts), np.uint32)
     for query in range(len(bounds) - 1):
         for at in range(wanted_bounds[query], wanted_bounds[query + 1]):
             place[wanted[at]] = at + 1
-        for row in rows[bounds[query] : bounds[query + 1]]:
-            for entry in range(np.uint64(starts[max(row, 0)]), np.uint64(starts[row + 1])):
-                found = place[np.uint32(column[entry])]
+        for own in range(bounds[query], bounds[query + 1]):
+            for entry in range(np.uint64(starts[max(rows[own], 0)]), np.uint64(starts[rows[own] + 1])):
+                found = place[np.uint32(other[entry])]
                 if found:
-                    sums[found] += weight[entry]
+                    for way in range(ways):
+                        for column in range(columns):
+                            sums[found, way * columns + column] += weights[own, way] * values[entry, column]
         place[wanted[wanted_bounds[query] : wanted_bounds[query + 1]]] = 0
     return sums[1:]
 

@@ -1,13 +1,11 @@
 """flow behind the reasoners' interface."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, replace
 from threading import Event
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 import torch
 from torch import nn
 
@@ -15,23 +13,26 @@ from kinpath.embeddings.choices import fit_choices, fit_links
 from kinpath.errors import StateError
 from kinpath.graph import Neighbourhoods, Snapshot
 from kinpath.progress import stage
-from kinpath.reasoning.flow.affinity import Affinity, Tables
+from kinpath.reasoning.flow.affinity import Affinity
 from kinpath.reasoning.flow.config import Config
-from kinpath.reasoning.flow.lists import as_array
+from kinpath.reasoning.flow.episodes import with_counts
+from kinpath.reasoning.flow.lists import Lists, as_array
 from kinpath.reasoning.flow.network import Network
-from kinpath.reasoning.flow.tasks import TASKS, answerable, learnable, start_walk
+from kinpath.reasoning.flow.tables import Tables
+from kinpath.reasoning.flow.tasks import AFFINITIES, TASKS, Teacher, answerable, start_walk, teachers
 from kinpath.reasoning.flow.trace import trace
 from kinpath.reasoning.flow.training import step_limit, train
+from kinpath.reasoning.flow.untrained import merit
 from kinpath.reasoning.interface import Answers, Question, Reasoner
-from kinpath.schema import ITEM, KINDS, USER, Kind, query_label
+from kinpath.reasoning.variety import varied
+from kinpath.schema import CO_ORDERED, ITEM, KINDS, ORDER, USER, Kind, query_label
 from kinpath.threads import workers
 
-TABLES = "choices", "even_choices", "links", "even_links"
-PARTS = "data", "indices", "indptr"
+NETWORKS = {"links": ITEM, "orders": ORDER, "choices": USER, "histories": USER}
 
 
 class Flow(Reasoner):
-    """One network for items and one for users, and a uniform policy for a kind that the data gives no examples of."""
+    """A network for each teacher, and a uniform policy for a kind that the data gives no examples of."""
 
     name = "flow"
     batch = 64
@@ -39,15 +40,18 @@ class Flow(Reasoner):
 
     def __init__(self, settings: dict[str, Any], tables: Tables, seed: int, device: torch.device) -> None:
         self.settings, self.tables, self.config = settings, tables, Config(**settings["config"])
-        self.kinds, self.learned = tuple(settings["kinds"]), tuple(settings["learned"])
-        self.from_content = tuple(kind for kind in self.kinds if kind == "substitutes" and kind not in self.learned)
+        self.kinds, self.reorders = tuple(settings["kinds"]), settings["reorders"]
+        self.teachers: dict[Kind, Teacher] = settings["teachers"]
+        self.from_content = tuple(kind for kind in self.kinds if kind == "substitutes" and kind not in self.teachers)
         self.uses_vectors = self.config.fused
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed)
             slots, widths = settings["slots"], settings["affinities"]
             uniform = replace(self.config, learned_policy=False)
             networks = {
-                self._name(kind): Network(self.config if kind in self.learned else uniform, slots, TASKS, *widths[kind])
+                self._name(kind): Network(
+                    self.config if kind in self.teachers else uniform, slots, TASKS, *widths[kind]
+                )
                 for kind in self.kinds
             }
         self.networks = nn.ModuleDict(networks).to(device)
@@ -56,72 +60,87 @@ class Flow(Reasoner):
     def train(cls, graph: Snapshot, seed: int, device: torch.device, **options: Any) -> Self:
         """The option `kinds` leaves out the other kinds, and with them a network that none of these needs."""
         wanted = options.pop("kinds", KINDS)
-        config, learned = Config(**options), tuple(kind for kind in learnable(graph) if kind in wanted)
-        if not (kinds := tuple(kind for kind in answerable(graph) if kind in wanted)):
+        config = Config(**options)
+        every = teachers(graph, config)
+        taught = {kind: teacher for kind, teacher in every.items() if kind in wanted}
+        if not (kinds := tuple(kind for kind in wanted if kind in taught or kind in answerable(graph))):
             raise StateError("There is nothing to reason from: the items have no text, attributes, links or users.")
-        labels = dict.fromkeys(map(query_label, learned))
-        settings = {
-            "config": asdict(config),
-            "kinds": kinds,
-            "learned": learned,
-            "slots": 2 * len(graph.relations),
-            "affinities": {kind: Affinity.widths(graph, config, query_label(kind) == USER) for kind in kinds},
-        }
-        total = sum(step_limit(graph, config, label == USER) for label in labels)
+        networks = {teacher: kind for kind, teacher in reversed(taught.items())}
+        total = sum(step_limit(graph, config, teacher) for teacher in networks)
         with stage("Training flow", total or None) as advance, workers() as pool:
             choices, links = pool.map(
                 lambda fit: (fit(graph).weights, fit(graph, even=True).weights), (fit_choices, fit_links)
             )
-            model = cls(settings, Tables(pd.Index(graph.ids[graph.is_item], object), choices, links), seed, device)
-            abandoned = Event()
+            tables = Tables(pd.Index(graph.ids[graph.is_item], object), choices, links)
+            if any(taught.get(kind) not in ("links", "choices") for kind in kinds):
+                tables = with_counts(graph, tables, users=True, partners=True)
+            settings = {
+                "config": asdict(config),
+                "kinds": kinds,
+                "teachers": taught,
+                "reorders": "recommendations" in taught and graph.choices.are_repeated,
+                "slots": 2 * len(graph.relations),
+                "affinities": {kind: _widths(graph, config, tables, kind, taught.get(kind)) for kind in kinds},
+            }
+            model, abandoned = cls(settings, tables, seed, device), Event()
 
-            def run(label: str) -> None:
-                rng = np.random.default_rng([seed, label == ITEM])
-                steps: Iterator[int] = train(model._network(label), graph, model.tables, config, label == USER, rng)
-                for done in steps:
+            def run(teacher: Teacher) -> None:
+                rng, own = np.random.default_rng([seed, teacher == "links"]), [k for k in every if every[k] == teacher]
+                for done in train(model._network(networks[teacher]), graph, tables, config, teacher, own, rng):
                     advance(done)
                     if abandoned.is_set():
                         return
 
             try:
-                list(pool.map(run, labels))
+                list(pool.map(run, networks))
             finally:
                 abandoned.set()
         return model
 
     @torch.no_grad()
     def answer(self, graph: Neighbourhoods, question: Question) -> Answers:
-        """An answer's score is its probability among the query's shortlist."""
-        trained = question.kind in self.learned
-        network = self._network(self._name(question.kind))
-        walk = start_walk(graph, network, self.config, self.tables, [question], trained)
-        scores = walk.scores(trained)
-        top = np.argsort(-as_array(scores), 1, kind="stable")[:, : question.top]
-        owner, place = (np.take_along_axis(walk.rows, top, 1) < len(walk.shortlist.node)).nonzero()
-        rows, score = walk.rows[owner, top[owner, place]], as_array(scores.softmax(1))[owner, top[owner, place]]
-        answers = Answers(owner, walk.shortlist.node[rows], score, *trace(walk, rows))
+        """An answer's score is its probability among the query's shortlist, and at most that of the one above it."""
+        kind, teacher = question.kind, self.teachers.get(question.kind)
+        walk = start_walk(graph, self._network(kind), self.config, self.tables, [question], teacher)
+        scores = walk.scores() if teacher else merit(walk, kind)
+        order = np.argsort(-as_array(scores), 1, kind="stable")
+        if from_orders := kind == "complements" and CO_ORDERED in graph.relations:
+            texts = graph.texts_of(walk.shortlist.node)
+            for rows, ranked, size in zip(walk.rows, order, np.diff(walk.shortlist.bounds), strict=True):
+                ranked[:size] = ranked[varied(walk.shortlist.node[rows[ranked[:size]]], texts)]
+        top = order[:, : question.top]
+        score = np.minimum.accumulate(np.take_along_axis(as_array(scores.softmax(1)), top, 1), 1)
+        rows = np.take_along_axis(walk.rows, top, 1)
+        listed = rows < len(walk.shortlist.node)
+        plainest = [graph.slot(r) for r in graph.relations if r.is_interaction or (from_orders and r == CO_ORDERED)]
+        paths = trace(walk, rows[listed], np.array(plainest, int))
+        answers = Answers(listed.nonzero()[0], walk.shortlist.node[rows[listed]], score[listed], *paths)
         return answers[answers.share[:, 0] > 0]
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
-        tables = zip(TABLES, (*self.tables.choices, *self.tables.links), strict=True)
-        tensors = {f"{name}.{part}": torch.from_numpy(getattr(table, part)) for name, table in tables for part in PARTS}
+        tensors = {name: torch.from_numpy(values) for name, values in self.tables.to_arrays().items()}
         return self.settings | {"items": self.tables.ids.tolist()}, tensors | self.networks.state_dict()
 
     @classmethod
     def from_parts(cls, settings: dict[str, Any], tensors: dict[str, torch.Tensor], device: torch.device) -> Self:
-        settings, tensors = dict(settings), dict(tensors)
-        ids = pd.Index(settings.pop("items"), object)
-        choices, even_choices, links, even_links = (
-            sp.csr_array(tuple(tensors.pop(f"{name}.{part}").numpy() for part in PARTS), shape=(len(ids), len(ids)))
-            for name in TABLES
+        settings = dict(settings)
+        tables = Tables.from_arrays(
+            settings.pop("items"), {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
         )
-        model = cls(settings, Tables(ids, (choices, even_choices), (links, even_links)), 0, device)
-        model.networks.load_state_dict(tensors)
+        model = cls(settings, tables, 0, device)
+        model.networks.load_state_dict({name: tensors[name] for name in model.networks.state_dict()})
         return model
 
     def _name(self, kind: Kind) -> str:
-        return query_label(kind) if kind in self.learned else f"untrained {query_label(kind)}"
+        return NETWORKS[self.teachers[kind]] if kind in self.teachers else f"untrained {query_label(kind)}"
 
-    def _network(self, name: str) -> Network:
-        network: Network = self.networks[name]  # type: ignore[assignment]
+    def _network(self, kind: Kind) -> Network:
+        network: Network = self.networks[self._name(kind)]  # type: ignore[assignment]
         return network
+
+
+def _widths(graph: Snapshot, config: Config, tables: Tables, kind: Kind, teacher: Teacher | None) -> tuple[int, int]:
+    """The numbers of columns that an affinity gives for nodes and for candidates."""
+    affinity = AFFINITIES.get(teacher, Affinity)(graph, config, tables, graph.nodes(query_label(kind))[:1])
+    one = Lists.of(np.zeros(1, int), np.zeros(1, int), 1)
+    return affinity.of_nodes(one).shape[1], affinity.of_candidates(one).shape[1]

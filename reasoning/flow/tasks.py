@@ -1,26 +1,37 @@
 """What a graph lets flow learn, and how a question becomes a walk."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from kinpath.arrays import Mask
 from kinpath.graph import Neighbourhoods, Snapshot
-from kinpath.reasoning.flow.affinity import Affinity, Tables
+from kinpath.reasoning.flow.affinity import Affinity
+from kinpath.reasoning.flow.baskets import OrderAffinity
 from kinpath.reasoning.flow.config import Config
+from kinpath.reasoning.flow.histories import HistoryAffinity
 from kinpath.reasoning.flow.lists import Lists
 from kinpath.reasoning.flow.network import Network
+from kinpath.reasoning.flow.tables import Tables
+from kinpath.reasoning.flow.untrained import suits
 from kinpath.reasoning.flow.walk import Walk
+from kinpath.reasoning.holdout import hold_out
 from kinpath.reasoning.interface import Question
-from kinpath.schema import BOUGHT_TOGETHER, CO_CHOSEN, KINDS, SIMILAR_TEXT, USER, Kind, Relation, query_label, stated_by
+from kinpath.schema import CO_CHOSEN, CO_ORDERED, FOLLOWED_BY, KINDS, SIMILAR_TEXT, SUPPORT, Kind, Relation, stated_by
 
+Teacher = Literal["links", "orders", "choices", "histories"]
+"""What a network learns from. Each has a network of its own."""
+AFFINITIES: dict[Teacher | None, type[Affinity]] = {"orders": OrderAffinity, "histories": HistoryAffinity}
 TASKS = 4
-"""Substitutes and complements, among all items or among the unlinked. Recommendations have a network of their own."""
+"""Substitutes and complements, among all items or among the unlinked."""
 FEWEST_EXAMPLES = 100
+LINKS_FOR_A_PAIR = 10
+"""Orders teach complements unless the shop's links outnumber the pairs that they show by more than this."""
 
 
-def learnable(graph: Snapshot) -> tuple[Kind, ...]:
-    """The kinds for which the graph states enough answers, and enough other facts to find them by."""
+def teachers(graph: Snapshot, config: Config) -> dict[Kind, Teacher]:
+    """For each kind that the graph has enough examples of, where they come from."""
 
     def examples(relation: Relation | None) -> int:
         if relation is None:
@@ -28,18 +39,30 @@ def learnable(graph: Snapshot) -> tuple[Kind, ...]:
         facts = graph.facts[graph.among(relation)]
         return len(facts) - (len(np.unique(facts.head)) if relation.is_interaction else 0)
 
-    return tuple(kind for kind in KINDS if examples(stated_by(kind, graph.relations)) >= FEWEST_EXAMPLES)
+    counts = {kind: examples(stated_by(kind, graph.relations)) for kind in KINDS}
+    found: dict[Kind, Teacher] = {kind: "links" for kind in KINDS[:2] if counts[kind] >= FEWEST_EXAMPLES}
+    if CO_ORDERED in graph.relations and LINKS_FOR_A_PAIR * examples(CO_ORDERED) >= counts["complements"]:
+        found.pop("complements", None)
+        foreseen = hold_out(graph, "together", config.hidden_share, np.random.default_rng(0)).targets
+        if sum(len(item) for item, _ in foreseen.values()) >= FEWEST_EXAMPLES:
+            found["complements"] = "orders"
+    if counts["recommendations"] >= FEWEST_EXAMPLES:
+        returning = len(np.unique(graph.choices.user[graph.choices.visits_ago() > 0]))
+        is_sequence = graph.choices.are_dated and 4 * returning >= FEWEST_EXAMPLES
+        found["recommendations"] = "histories" if is_sequence or graph.choices.are_repeated else "choices"
+    return found
 
 
 def answerable(graph: Snapshot) -> tuple[Kind, ...]:
-    """The kinds that can be learned, and those whose untrained walk has any facts to follow."""
-    present, learned = [graph.relations[number] for number in np.unique(graph.facts.relation)], learnable(graph)
+    """The kinds whose untrained walk has any facts to follow. Complements need some sign of what goes together."""
+    present = [graph.relations[number] for number in np.unique(graph.facts.relation)]
     has_users = any(relation.is_interaction for relation in present)
-    return tuple(
-        kind
-        for kind in KINDS
-        if kind in learned or (has_users if kind == "recommendations" else any(_suits(kind, r) for r in present))
-    )
+    possible = {
+        "substitutes": any(suits("substitutes", relation) for relation in present),
+        "complements": has_users or CO_ORDERED in present or stated_by("complements", present),
+        "recommendations": has_users,
+    }
+    return tuple(kind for kind in KINDS if possible[kind])
 
 
 def start_walk(
@@ -48,32 +71,26 @@ def start_walk(
     config: Config,
     tables: Tables,
     questions: Sequence[Question],
-    trained: bool,
+    teacher: Teacher | None,
 ) -> Walk:
     """Walk and shortlist for questions that are all about items, or all about users. The first sets top and filter."""
     first, sizes = questions[0], [len(question.queries) for question in questions]
-    for_users, queries = query_label(first.kind) == USER, np.concatenate([q.queries for q in questions])
-    task = np.repeat([0 if for_users else KINDS.index(q.kind) + 2 * q.unlinked for q in questions], sizes)
+    queries = np.concatenate([question.queries for question in questions])
+    task = np.repeat([KINDS.index(q.kind) + 2 * q.unlinked if teacher == "links" else 0 for q in questions], sizes)
     graph.reach(queries, config.fanout[0])  # in one round trip, what would otherwise be read slot by slot
     known = [question.known(graph) for question in questions]
     owner = np.concatenate([own + before for (own, _), before in zip(known, np.cumsum([0, *sizes]), strict=False)])
-    affinity = Affinity(graph, config, tables, queries, for_users)
-    walk = Walk(network, affinity, task, _open_slots(graph.relations, config, None if trained else first.kind))
+    affinity = AFFINITIES.get(teacher, Affinity)(graph, config, tables, queries)
+    walk = Walk(network, affinity, task, _open_slots(graph.relations, config, None if teacher else first.kind))
     barred = Lists.of(owner, np.concatenate([node for _, node in known]), len(queries))
     walk.choose(max(config.shortlist, first.top), barred, first.allowed)
     return walk
 
 
-def _suits(kind: Kind, relation: Relation) -> bool:
-    """Without examples: substitutes are alike in content, and complements are chosen together."""
-    if kind == "substitutes":
-        return relation.is_attribute or relation == SIMILAR_TEXT
-    together = relation.is_interaction or relation in (CO_CHOSEN, BOUGHT_TOGETHER, stated_by(kind, [relation]))
-    return together or kind == "recommendations"
-
-
 def _open_slots(relations: Sequence[Relation], config: Config, untrained: Kind | None) -> Mask:
-    shut = {SIMILAR_TEXT: not config.text, CO_CHOSEN: not config.co_chosen}
-    is_open = np.repeat([not shut.get(r) and (not untrained or _suits(untrained, r)) for r in relations], 2)
-    is_open[2 * relations.index(CO_CHOSEN) + 1] = False  # its weights are about what follows from the head
-    return is_open
+    """A counted relation's weights are about what follows from the head, so it is never walked backwards."""
+    shut = {SIMILAR_TEXT: not config.text, CO_CHOSEN: not config.co_chosen, FOLLOWED_BY: not config.co_chosen}
+    is_open = [not shut.get(r) and (not untrained or suits(untrained, r)) for r in relations]
+    return np.array(
+        [[forward, forward and r not in SUPPORT] for r, forward in zip(relations, is_open, strict=True)]
+    ).ravel()

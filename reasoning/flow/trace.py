@@ -20,8 +20,11 @@ class Paths(NamedTuple):
     flow: Floats
 
 
-def trace(walk: Walk, rows: Ints) -> Paths:
-    """The PATHS heaviest paths to these rows of the shortlist that end in different steps, with shares for flows."""
+def trace(walk: Walk, rows: Ints, plainest: Ints) -> Paths:
+    """The PATHS heaviest paths to these rows of the shortlist that end in different steps, with shares for flows.
+
+    A single step in one of the `plainest` slots comes first, whatever its share.
+    """
     queries = walk.hops[0].frontier.node
     best = Paths(np.full((len(queries), HOPS + 1), -1), np.full((len(queries), HOPS), -1), np.ones(len(queries)))
     best.nodes[:, 0] = queries
@@ -33,7 +36,8 @@ def trace(walk: Walk, rows: Ints) -> Paths:
             longer = _extend(best, hop, number, inflow, np.arange(len(frontier)), frontier, 1)
             best = Paths(longer.nodes[:, 0], longer.slots[:, 0], longer.flow[:, 0])
     nodes, slots, flow = (np.concatenate(parts, 1) for parts in zip(*found, strict=True))
-    top = np.arange(len(rows))[:, None], np.argsort(-flow, 1, kind="stable")[:, :PATHS]
+    is_plain = np.isin(slots[..., 0], plainest) & (slots[..., 1] < 0)
+    top = np.arange(len(rows))[:, None], np.argsort(-flow - 2 * is_plain, 1, kind="stable")[:, :PATHS]
     return Paths(nodes[top], slots[top], np.minimum(flow[top] / as_array(walk.mass)[rows, None], 1))
 
 

@@ -1,19 +1,20 @@
 """Train one network to rank hidden facts first, and stop by queries that it never trains on."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import cycle
 
 import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from kinpath.arrays import Ints
+from kinpath.arrays import Ints, pair_keys
 from kinpath.graph import Snapshot
-from kinpath.holdout import Protocol
-from kinpath.reasoning.flow.affinity import Tables
 from kinpath.reasoning.flow.config import Config
 from kinpath.reasoning.flow.episodes import Episode
 from kinpath.reasoning.flow.network import Network
+from kinpath.reasoning.flow.tables import Tables
+from kinpath.reasoning.flow.tasks import Teacher
+from kinpath.reasoning.holdout import Protocol, hold_out
 from kinpath.schema import USER, Kind
 
 Batch = tuple[Episode, dict[Kind, Ints]]
@@ -21,24 +22,38 @@ LINK_ROUND: tuple[Protocol, ...] = ("edge", "pair", "cold", "edge", "pair", "edg
 """The model cannot know how the links that it will be asked for went missing, so it practises every way."""
 VALIDATION_SHARE, VALIDATION_QUERIES = 0.1, 600
 CHECK_EVERY, PATIENCE = 100, 3
-MOST_EPISODES = 12
+MOST_EPISODES, MOST_ORDER_EPISODES = 12, 6
+COLD_SHARE = 0.1
 PASSES, FEWEST_STEPS = 8, 150
 
 
 def train(
-    network: Network, graph: Snapshot, tables: Tables, config: Config, for_users: bool, rng: np.random.Generator
+    network: Network,
+    graph: Snapshot,
+    tables: Tables,
+    config: Config,
+    teacher: Teacher,
+    kinds: Collection[Kind],
+    rng: np.random.Generator,
 ) -> Iterator[int]:
     """Yields the steps done since it last did. When it ends, the network has its best weights."""
-    protocols: tuple[Protocol, ...] = ("user",) if for_users else LINK_ROUND
-    steps = step_limit(graph, config, for_users)
+    rounds: dict[Teacher, tuple[Protocol, ...]] = {
+        "links": LINK_ROUND,
+        "orders": ("together",),
+        "choices": ("user",),
+        "histories": ("again" if graph.choices.are_repeated else "next",),
+    }
+    protocols, steps = rounds[teacher], step_limit(graph, config, teacher)
     practice: dict[Protocol, Iterator[Batch]] = {}
     kept_apart = rng.random(len(graph.ids)) < min(VALIDATION_SHARE, 2 * VALIDATION_QUERIES / graph.item_count)
     validation: list[Batch] = []
     for protocol in dict.fromkeys(protocols):
         wanted = steps * config.batch * protocols.count(protocol) / len(protocols)
         batches: list[Batch] = []
-        for _ in range(MOST_EPISODES):
-            episode = Episode(graph, tables, config, protocol, rng)
+        for earlier in range(MOST_ORDER_EPISODES if teacher == "orders" else MOST_EPISODES):
+            holdout = hold_out(graph, protocol, COLD_SHARE if protocol == "cold" else config.hidden_share, rng, earlier)
+            episode = Episode(holdout, tables, config, teacher, kinds, int(rng.integers(2**31)) if config.fused else 0)
+            del holdout  # it holds a copy of the facts
             if queries := episode.queries(~kept_apart):
                 batches.append((episode, queries))
             if _size(validation) < VALIDATION_QUERIES * (len(practice) + 1):
@@ -79,9 +94,12 @@ def train(
     network.load_state_dict(weights)
 
 
-def step_limit(graph: Snapshot, config: Config, for_users: bool) -> int:
+def step_limit(graph: Snapshot, config: Config, teacher: Teacher) -> int:
     """A small catalogue has nothing more to teach once each query has come up PASSES times."""
-    queries = len(graph.nodes(USER)) if for_users else 2 * graph.item_count
+    queries = 2 * graph.item_count if teacher in ("links", "orders") else len(graph.nodes(USER))
+    if teacher == "histories":  # each of a user's latest visits is another question
+        ago = graph.choices.visits_ago()
+        queries = max(queries, len(np.unique(pair_keys(graph.choices.user, ago)[(ago > 0) & (ago <= PASSES)])) // 2)
     return min(config.steps, max(FEWEST_STEPS, PASSES * queries // config.batch))
 
 

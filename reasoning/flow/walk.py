@@ -18,8 +18,6 @@ from kinpath.reasoning.flow.network import Network
 
 TRACE = 1e-9
 """Added to a mass before its logarithm is taken."""
-MASS, SHARED = 0.4, 4.0
-"""What an untrained walk's log-mass and shared attributes count for, beside the likeness of text."""
 LEAST_SHARE = 1e-4
 """Every open relation gets this much more than the policy gives it, so that no reachable item is lost."""
 
@@ -85,14 +83,10 @@ class Walk:
         self.rows[owner, places(owner)] = np.arange(len(owner))
         self.empty = self.tensor(self.rows == len(owner))
 
-    def scores(self, trained: bool = True) -> Tensor:
-        """(queries, longest list). With nothing to learn from, an item's merit is its mass, its text and
-        the attributes that it shares with the query."""
-        if trained:
-            seen = torch.cat([*self._seen, self.tensor(self.affinity.of_candidates(self.shortlist))], 1)
-            score = self.network.score(self.padded(seen), self._asked, self.empty) + 0.3 * self.log_mass()
-        else:
-            score = MASS * self.log_mass() + self.padded(self._seen[1][:, 0] + SHARED * self._shared_attributes())
+    def scores(self) -> Tensor:
+        """(queries, longest list)"""
+        seen = torch.cat([*self._seen, self.tensor(self.affinity.of_candidates(self.shortlist))], 1)
+        score = self.network.score(self.padded(seen), self._asked, self.empty) + 0.3 * self.log_mass()
         return score.masked_fill(self.empty, -1e4)
 
     def log_mass(self) -> Tensor:
@@ -107,14 +101,6 @@ class Walk:
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, device=self.network.carry.device)
-
-    def _shared_attributes(self) -> Tensor:
-        """(shortlisted,): the Adamic-Adar sum, in which a rare attribute counts for more than a common one."""
-        hop = self.hops[1]
-        is_attribute = np.repeat([relation.is_attribute for relation in self.graph.relations], 2)[hop.slot]
-        degree = hop.adjacency.degree[hop.frontier.node[hop.at], hop.slot]
-        worth = is_attribute * (hop.slot % 2) / np.log(degree + 1)
-        return self.inflows[-1][1].times(self.tensor(worth[:, None]).float())[:, 0].log1p()
 
     def _degrees(self, nodes: Ints, cap: int) -> Tensor:
         degree = self.graph.reach(nodes, cap).degree.take(nodes, 0) * self.open_slots
@@ -140,9 +126,12 @@ class Walk:
         hop, network = len(self.hops), self.network
         cap = self.config.fanout[hop]
         seen, masses = self._observe(frontier, cap)
-        adjacency = self.graph.reach(frontier.node, cap)
+        if adjacency := None if hop else self.affinity.start():
+            nodes = np.arange(len(frontier.node), dtype=np.int32)
+        else:
+            adjacency, nodes = self.graph.reach(frontier.node, cap), frontier.node
         tables = adjacency.start, adjacency.degree, adjacency.weight
-        at, slot, start, size, weight, closed = kernels.moves(frontier.node, self.open_slots, cap, *tables)
+        at, slot, start, size, weight, closed = kernels.moves(nodes, self.open_slots, cap, *tables)
         owner, rows = self.tensor(frontier.owner), self.tensor(at)
         policy, gain = network.decide(hop, torch.cat(seen, 1), self._asked, owner, self.tensor(closed))
         chosen = policy.flatten().index_select(0, self.tensor(at * closed.shape[1] + slot)) + LEAST_SHARE

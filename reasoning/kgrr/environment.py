@@ -10,7 +10,7 @@ from kinpath.reasoning.interface import Question
 from kinpath.reasoning.kgrr.config import Config
 from kinpath.reasoning.ragged import keep_best, paired_dots, summed, unit
 from kinpath.reasoning.trails import Trails, neighbours, slots_in
-from kinpath.schema import ITEM, KINDS, Kind, Relation, query_label, stated_by
+from kinpath.schema import ITEM, KINDS, Kind, Relation, query_label, taught_by
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Translations:
 
     def of(self, kind: Kind) -> Floats:
         """r_q. No rows (0, width) for a kind that no relation states, and otherwise (1, width)."""
-        relation = stated_by(kind, self.relations)
+        relation = taught_by(kind, self.relations)
         return self.vectors[[2 * self.relations.index(relation)] if relation else []]
 
 

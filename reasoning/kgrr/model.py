@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from kinpath.arrays import Floats, Ints
+from kinpath.arrays import Floats, Ints, pair_keys
 from kinpath.errors import StateError
 from kinpath.graph import Neighbourhoods, Snapshot
 from kinpath.reasoning.interface import Answers, Question, Reasoner
@@ -15,7 +15,7 @@ from kinpath.reasoning.kgrr.environment import Environment, Translations
 from kinpath.reasoning.kgrr.policy import Policy
 from kinpath.reasoning.kgrr.training import reinforce
 from kinpath.reasoning.ragged import keep_best
-from kinpath.reasoning.trails import Trails, pair_keys, rank, slots_in
+from kinpath.reasoning.trails import Trails, rank, slots_in
 from kinpath.schema import KINDS, Relation
 
 LEAST_LOG_PROBABILITY = -80.0
@@ -42,13 +42,13 @@ class Kgrr(Reasoner):
     @classmethod
     def train(cls, graph: Snapshot, seed: int, device: torch.device, **options: Any) -> Self:
         config = Config(**options)
-        relations = tuple(relation for relation in graph.relations if not relation.is_derived)
+        relations = tuple(relation for relation in graph.relations if relation.is_embedded)
         translations = Translations(relations, graph.translations[slots_in(graph, relations)])
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed)
             model = cls(config, translations, Policy(graph.translations.shape[1], len(config.beam)).to(device))
         if not model.kinds:
-            raise StateError("kgrr learns from links or interactions, and the graph has neither. Use flow.")
+            raise StateError("kgrr learns from links, orders or interactions, and the graph has none. Use flow.")
         reinforce(model.policy, graph, model.kinds, translations, config, np.random.default_rng(seed))
         return model
 
@@ -81,7 +81,7 @@ class Kgrr(Reasoner):
             pair, probability = actions.pair[best], np.exp(np.maximum(log_p[best], LEAST_LOG_PROBABILITY))
             trails = trails.extended(actions.state[best], actions.slot[pair], actions.node[pair], probability)
             found.append(trails[environment.effective(trails)])
-        return Trails.join(found)
+        return Trails.join(*found)
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
         config = {**asdict(self.config), "beam": list(self.config.beam)}

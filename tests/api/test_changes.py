@@ -16,7 +16,7 @@ LONER = "customer-to-forget"
 @pytest.fixture(scope="module")
 def tables():
     """Too few links to learn from, and one customer whose purchases alone join two items."""
-    made = sample.shop(120, 12, seed=1)
+    made = sample.shop(120, 12, seed=1, orders=False)
     bare = pd.DataFrame({"item_id": ["lone-1", "lone-2", "island"], "title": ""})
     loner = pd.DataFrame({"user_id": LONER, "item_id": ["lone-1", "lone-2"], "rating": 5})
     interactions = pd.concat([made["interactions"][["user_id", "item_id", "rating"]].head(90), loner])

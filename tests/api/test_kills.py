@@ -28,7 +28,7 @@ PAIRS = """MATCH (a)-[r]->(b) WHERE NOT type(r) IN ['EXPLAINS', 'SUBSTITUTE', 'C
 @pytest.fixture(scope="module")
 def settled(new_server):
     """A server with a finished job, its facts and its answers."""
-    server, tables = new_server(), sample.shop(700, 60)
+    server, tables = new_server(), sample.shop(700, 60, orders=False)
     with kinpath.connect(server.home.path) as catalogue:
         catalogue.ingest("tables", {"items": tables["items"], "interactions": tables["interactions"].head(95)})
         catalogue.train()

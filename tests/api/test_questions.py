@@ -91,13 +91,23 @@ def test_a_basket_leaves_out_its_own_items_and_their_substitutes(shop, tables, i
     assert rivals & set(shop.complements(item, top=100).item)
 
 
-def test_a_guest_gets_much_what_a_user_with_the_same_items_gets(shop, tables):
-    ratings = tables["interactions"].groupby("user_id").rating.agg(["min", "size"])
-    user = ratings.query("min >= 3 and size >= 4").index[0]
-    chosen = tables["interactions"].query("user_id == @user").item_id.tolist()
-    guest = shop.recommend(items=chosen)
-    assert not set(guest.item) & set(chosen)
-    assert len(set(guest.item) & set(shop.recommend(user).item)) >= 7
+def test_a_guests_latest_item_counts_most(shop):
+    pair = [shop.search(words).id[0] for words in ("espresso machine", "tent")]
+    for visit in (pair, pair[::-1]):
+        answers = shop.recommend(items=visit)
+        assert not set(answers.item) & set(visit)
+        assert answers.path[0].steps[1].id == visit[-1]
+
+
+def test_supplies_are_recommended_again_unless_only_new_items_are_wanted(shop, command, tables):
+    orders = tables["interactions"].groupby(["user_id", "item_id"]).size()
+    user, supply = orders.idxmax()
+    answers = shop.recommend(user).set_index("item")
+    assert answers.because[supply].startswith(f"You ordered this {orders.max()} times, about every ")
+    assert shop.why(user, supply)[["status", "rank"]].to_numpy().tolist() == [["listed", answers["rank"][supply]]]
+    new = shop.recommend(user, new=True).item.tolist()
+    assert len(new) == 10 and not set(new) & set(orders[user].index)
+    assert [answer["item"] for answer in command(shop, "recommend", user, "--new", "--json")] == new
 
 
 def test_why_gives_the_rank_or_the_reason(shop, command, tables, item):

@@ -23,7 +23,9 @@ def test_every_item_and_liking_user_has_ten_answers(exported, tables):
 
 
 def test_every_node_has_an_embedding_and_items_are_indexed_by_it(shop, item):
-    assert shop.cypher("MATCH (n) WHERE n.kinpath RETURN DISTINCT size(n.embedding) AS width").width.tolist() == [100]
+    assert shop.cypher(
+        "MATCH (n) WHERE n.kinpath AND NOT n:Order RETURN DISTINCT size(n.embedding) AS width"
+    ).width.tolist() == [100]
     query = """MATCH (i:Item {id: $id}) CALL db.index.vector.queryNodes('kinpath_embeddings', 5, i.embedding)
         YIELD node RETURN node.id AS id"""
     assert item in shop.cypher(query, id=item).id.tolist()
@@ -48,11 +50,24 @@ def test_the_steps_of_each_rank_spell_its_path(shop, exported, kind):
         assert shop.cypher(query, query=answer.query, kind=kind, rank=answer.rank).to_numpy().tolist() == expected
 
 
-def test_stated_facts_are_not_answers(shop):
+def test_links_and_bad_ratings_are_not_answers(shop):
+    query = (
+        "MATCH (a)-[:{}]->(b) WHERE EXISTS {{ (a)-[r:{}]->(b) WHERE coalesce(r.rating, 0) < 3 }} OR a = b RETURN a.id"
+    )
     for answer, fact in zip(ANSWER_TYPES.values(), ("ALSO_VIEWED", "ALSO_BOUGHT", "INTERACTED"), strict=True):
-        assert (
-            shop.cypher(f"MATCH (a)-[:{answer}]->(b) WHERE (a)-[:{fact}]->(b) OR a = b RETURN count(*) AS n").n[0] == 0
-        )
+        assert shop.cypher(query.format(answer, fact)).empty
+
+
+def test_the_counts_in_the_reasons_are_those_of_the_orders(shop, exported):
+    query = """MATCH (a)-[r:BOUGHT_TOGETHER]->(b) WHERE r.orders IS NOT NULL
+        WITH a, b, r, COLLECT { MATCH (o)-[c:CONTAINS]->(a) WHERE c.quantity > coalesce(c.returned, 0) RETURN o } AS own
+        RETURN a.id AS query, b.id AS item, [r.orders, r.of] AS stored, size(own) AS of, size([o IN own
+            WHERE EXISTS { (o)-[c:CONTAINS]->(b) WHERE c.quantity > coalesce(c.returned, 0) }]) AS orders"""
+    pairs = shop.cypher(query)
+    assert pairs.stored.tolist() == pairs[["orders", "of"]].to_numpy().tolist()
+    said = exported.query("kind == 'complements'").merge(pairs)
+    assert len(said) > 300
+    assert all(row.because.endswith(f" in {row.orders} of its {row.of} orders.") for row in said.itertuples())
 
 
 def test_no_sentence_names_a_customer(exported):

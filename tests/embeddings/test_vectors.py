@@ -24,7 +24,7 @@ def catalogue(texts, *facts):
     ids = np.array([f"{n:06}" for n in range(count)], object)
     unfitted = np.zeros((count, 1), np.float32), np.zeros((2 * len(relations), 0), np.float32)
     labels = np.full(count, ITEM, object)
-    return Snapshot(relations, labels, ids, ids, Facts.join(*facts), np.zeros(count, int), texts, *unfitted)
+    return Snapshot(relations, labels, ids, ids, Facts.join(Facts.of(), *facts), np.zeros(count, int), texts, *unfitted)
 
 
 def texts_about(topic, noise=0.7):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -19,7 +20,7 @@ def catalogue(database, server):
 
 def small_shop():
     """Too few facts for flow to learn from, so that it trains at once."""
-    tables = sample.shop(60, 8)
+    tables = sample.shop(60, 8, orders=False)
     links = tables["links"].groupby("relation").head(60)
     return tables | {"links": links, "interactions": tables["interactions"].drop(columns="timestamp").head(80)}
 
@@ -53,6 +54,10 @@ def test_evaluate_before_and_after_training(catalogue):
     assert json.loads(run(catalogue, "--protocol", "user", "--top", "5", "--json").stdout) == as_records(first)
     result = run(catalogue)
     assert all(f"({protocol})" in result.stdout for protocol in ("edge", "pair", "cold", "user"))
+    assert re.fullmatch(
+        r"- In \d+% of \d+ cases, .* did in \d+%, and plain counts in \d+%\.", result.stdout.splitlines()[1]
+    )
+    assert "together protocol does not apply: there are no orders" in result.stderr
     assert "time protocol does not apply: the interactions have no timestamps" in result.stderr
     assert "Next: " in result.stderr
     assert before[1] and stored(catalogue) == before

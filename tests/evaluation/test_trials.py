@@ -1,38 +1,49 @@
 from dataclasses import fields, replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
+from kinpath.arrays import Parallel
 from kinpath.embeddings.choices import fit_choices, with_co_chosen
 from kinpath.embeddings.enrich import enrich
 from kinpath.evaluation import scoring
 from kinpath.evaluation.baselines import BASELINES, best_items
 from kinpath.evaluation.experiment import run_trial
 from kinpath.evaluation.trial import NotApplicable, Trial
-from kinpath.holdout import PROTOCOLS
-from kinpath.schema import ALSO_BOUGHT, ALSO_VIEWED, DERIVED
+from kinpath.reasoning.holdout import LINK_PROTOCOLS, PROTOCOLS
+from kinpath.schema import ALSO_BOUGHT, ALSO_VIEWED, BOUGHT_TOGETHER, WORD
 
 CPU = torch.device("cpu")
 
 
 def rewired(graph, trial):
-    """The graph with other facts in place of the hidden ones, and with everything fitted on facts changed too.
+    """The graph with other facts and events in place of the hidden ones, and with all that was fitted changed too.
 
-    Links keep their two ends and interactions their user and time, so that the same draw hides them again.
+    Links keep their two ends, and choices their user, time and order, so that the same draw hides them again. A hidden
+    pair of a user and an item is given an item that the user never had.
     """
-
-    def keys(facts):
-        return facts.pairs * len(graph.relations) + facts.relation
-
-    facts, rng = graph.facts, np.random.default_rng(1)
-    hidden = ~graph.among(*DERIVED) & ~np.isin(keys(facts), keys(trial.visible.facts))
+    facts, visible, rng = graph.facts, trial.visible, np.random.default_rng(1)
     head, relation, tail = facts.head.copy(), facts.relation.copy(), facts.tail.copy()
-    if trial.protocol in ("user", "time"):
-        tail[hidden] = rng.integers(graph.item_count, size=hidden.sum())
-    else:
+    if trial.protocol in LINK_PROTOCOLS:
+        keys = [each.pairs * len(graph.relations) + each.relation for each in (facts, visible.facts)]
+        hidden = graph.among(*(r for r in graph.relations if r.is_link)) & ~np.isin(*keys)
         head[hidden], tail[hidden] = tail[hidden], head[hidden]
         relation[hidden] = rng.choice([graph.relations.index(r) for r in (ALSO_VIEWED, ALSO_BOUGHT)], hidden.sum())
+    else:
+        gone = np.setdiff1d(graph.choices.pairs, visible.choices.pairs)
+        other = (gone >> 32 << 32) + ((gone & 0xFFFFFFFF) + 1) % graph.item_count
+        gone = gone[~np.isin(other, graph.choices.pairs)]
+
+        def moved(pairs, items):
+            return np.where(np.isin(pairs, gone), (items + 1) % graph.item_count, items).astype(np.int32)
+
+        tail = moved(facts.pairs, tail)
+        events = {
+            name: replace(e, item=moved(e.pairs, e.item)) for name in ("choices", "lines") for e in [vars(graph)[name]]
+        }
+        graph = replace(graph, **events)
     other = replace(graph, facts=replace(facts, head=head, relation=relation, tail=tail))
     other = other.keeping(np.ones(len(facts), bool))
     return replace(with_co_chosen(other, fit_choices(other)), vectors=-graph.vectors, translations=-graph.translations)
@@ -45,10 +56,42 @@ def test_what_is_visible_owes_nothing_to_the_hidden_facts(snapshot, protocol):
     assert all((trial.targets[kind] != other.targets[kind]).nnz for kind in trial.targets)
     for field in fields(trial.visible):
         ours, theirs = getattr(trial.visible, field.name), getattr(other.visible, field.name)
-        np.testing.assert_equal(*((vars(ours), vars(theirs)) if field.name == "facts" else (ours, theirs)))
+        np.testing.assert_equal(*((vars(ours), vars(theirs)) if isinstance(ours, Parallel) else (ours, theirs)))
 
 
-@pytest.mark.parametrize("protocol", ["pair", "user"])
+@pytest.mark.parametrize("protocol", ["again", "next"])
+def test_a_users_last_order_is_hidden_whole(snapshot, protocol):
+    visible = Trial.draw(snapshot, protocol, 0).visible
+    times = pd.Series(snapshot.choices.time).groupby(snapshot.choices.user)
+    last = times.max()[times.nunique() > 1]
+    for events in (visible.choices, visible.lines):
+        assert (pd.Series(events.time).groupby(events.user).max()[last.index] < last).all()
+    assert (
+        len(snapshot.choices) - len(visible.choices)
+        == (last.reindex(snapshot.choices.user) == snapshot.choices.time).sum()
+    )
+
+
+@pytest.mark.parametrize("protocol", ["together", "again", "next", "time", "user"])
+def test_words_and_undated_links_may_know_what_is_hidden_and_are_left_out(snapshot, protocol):
+    with_words = replace(snapshot, relations=tuple(WORD if r.tail == "Colour" else r for r in snapshot.relations))
+    relations = Trial.draw(with_words, protocol, 0).visible.relations
+    assert WORD in with_words.relations and not {WORD, BOUGHT_TOGETHER} & set(relations)
+    assert (ALSO_BOUGHT in relations) == (protocol == "user")
+
+
+@pytest.mark.parametrize("protocol", ["together", "again", "next"])
+def test_counting_beats_best_sellers(snapshot, protocol):
+    trial = Trial.draw(snapshot, protocol, 0)
+    question = trial.question(*trial.targets, 10)
+    ndcg = {
+        name: scoring.score_baseline(trial, trial.visible, name, question)[0].value for name in scoring.COUNTS[protocol]
+    }
+    popular = ndcg.pop("popularity")
+    assert min(ndcg.values()) > popular > 0
+
+
+@pytest.mark.parametrize("protocol", ["pair", "again"])
 def test_rewiring_the_hidden_facts_changes_no_answer(snapshot, protocol, monkeypatch):
     trial = Trial.draw(snapshot, protocol, 0)
     other = Trial.draw(rewired(snapshot, trial), protocol, 0)
@@ -61,7 +104,7 @@ def test_rewiring_the_hidden_facts_changes_no_answer(snapshot, protocol, monkeyp
     monkeypatch.setattr(scoring, "ranking_quality", lambda *given: lists.append(given[1].tolist()) or measure(*given))
     for each in (trial, other):
         list(run_trial(replace(each, targets=few), "flow", 10, CPU, steps=4))
-    count = len(few) * (1 + len(BASELINES))
+    count = len(few) * (1 + len(scoring.baselines_for(protocol)))
     assert len(lists) == 2 * count and all(lists)
     assert lists[:count] == lists[count:]
 
@@ -105,6 +148,6 @@ def test_pair_asks_only_for_unlinked_items(snapshot):
 )
 def test_a_protocol_says_why_it_does_not_apply(snapshot, protocol, lacking, reason):
     graph = snapshot.keeping(~snapshot.among(*(r for r in snapshot.relations if lacking and getattr(r, lacking))))
-    graph = replace(graph, facts=replace(graph.facts, detail=np.full(len(graph.facts), np.nan)))
+    graph = replace(graph, choices=replace(graph.choices, time=np.full(len(graph.choices), np.nan)))
     with pytest.raises(NotApplicable, match=reason):
         Trial.draw(graph, protocol, 0)

@@ -3,7 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
 
+from kinpath.embeddings.enrich import enrich
+from kinpath.events import DAY, Events
 from kinpath.graph import Facts, Snapshot
 from kinpath.schema import ALSO_VIEWED, DERIVED, ITEM, USER, Relation
 
@@ -11,6 +14,7 @@ FAMILIES, SIZE = 60, 6
 ITEMS = FAMILIES * SIZE
 SERIES = Relation("IN_SERIES", ITEM, "Series")
 RATED = Relation("RATED", USER, ITEM)
+CHOSE = Relation("INTERACTED", USER, ITEM)
 
 
 def snapshot(parts, counts):
@@ -73,3 +77,16 @@ def with_a_relation_in_front(graph):
         relations=(Relation("HAS_LATER", ITEM, "Later"), *graph.relations),
         facts=replace(graph.facts, relation=graph.facts.relation + 1),
     )
+
+
+def shop_of(orders, items):
+    """The enriched graph of these (user or -1, day, items) orders. Users and items are numbers."""
+    orders = [(user, day, sorted(set(basket))) for user, day, basket in orders]
+    rows = [(user, item, day * DAY, number) for number, (user, day, basket) in enumerate(orders) for item in basket]
+    lines = Events.of(*np.array(rows, float).T)
+    lines = replace(lines, user=np.where(lines.user < 0, -1, lines.user + items).astype(np.int32))
+    choices = lines[lines.user >= 0]
+    choices = choices[np.argsort(choices.pairs, kind="stable")]
+    user, item = np.divmod(np.unique(choices.pairs), 2**32)
+    graph = snapshot({CHOSE: (user - items, item, 1)}, {ITEM: items, USER: max(user.max(initial=0) - items + 1, 0)})
+    return enrich(replace(graph, choices=choices, lines=lines), 0, torch.device("cpu"))

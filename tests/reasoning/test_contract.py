@@ -32,7 +32,7 @@ def asked(reasoner, snapshot):
     for kind in reasoner.kinds:
         nodes = snapshot.nodes(query_label(kind))
         hub = nodes[snapshot.adjacency.degree[nodes].sum(1).argmax()]
-        question = Question(kind, np.unique([hub, *nodes[:: len(nodes) // 12]]))
+        question = Question(kind, np.unique([hub, *nodes[:: len(nodes) // 12]]), again=reasoner.reorders)
         pairs.append((question, reasoner.answer(snapshot, question)))
     return pairs
 
@@ -58,7 +58,8 @@ def test_every_path_is_made_of_facts_and_joins_query_to_item(snapshot, asked):
 def test_shares_fall_and_add_up_to_no_more_than_the_whole(asked):
     for _, answers in asked:
         assert (answers.share[:, 0] > 0).all()
-        assert (np.diff(answers.share, axis=1) <= 1e-6).all()
+        rises = np.diff(answers.share, axis=1) > 1e-6
+        assert not rises[:, 1:].any() and (answers.slots[rises[:, 0], 0, 1] < 0).all()  # a single step may lead
         assert (answers.share.sum(1) <= 1.001).all()
 
 
@@ -88,7 +89,7 @@ def test_one_query_is_a_batch_of_one(reasoner, snapshot, asked):
 def test_neo4j_and_the_snapshot_give_the_same_answers(reasoner, shop, snapshot, asked):
     state = read_state(shop.space.database)
     for question, answers in asked:
-        live = LiveGraph(shop.space.database, state, state.relations)
+        live = LiveGraph(shop.space.database, state, snapshot.relations)
         queries = live.find(query_label(question.kind), snapshot.ids[question.queries].tolist())
         again = replace(question, queries=queries)
         found, expected = as_lists(live, again, reasoner.answer(live, again)), as_lists(snapshot, question, answers)

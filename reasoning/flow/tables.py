@@ -1,0 +1,128 @@
+"""What flow counts and fits before it trains. These are the model's only numbers that belong to an item."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from kinpath.arrays import Floats, Ints
+from kinpath.embeddings import orders, sequences
+from kinpath.embeddings.pairs import Tally, cosine
+from kinpath.events import Events
+from kinpath.graph import Neighbourhoods, Snapshot
+
+Pair = tuple[sp.csr_array, sp.csr_array]
+"""A linear model's plain fit and its even fit."""
+LINEAR = "choices", "even_choices", "links", "even_links"
+PARTS = "data", "indices", "indptr"
+TALLIES = "orders", "users", "partners"
+HALF_LIVES = np.inf, 90, 25, 7
+"""In days."""
+
+
+class Table(NamedTuple):
+    """Some numbers for each of an item's partners."""
+
+    bounds: Ints
+    other: Ints
+    values: Floats
+    """(pairs, columns)"""
+
+    @classmethod
+    def of(cls, weights: sp.csr_array) -> "Table":
+        return cls(weights.indptr, weights.indices, weights.data[:, None])
+
+
+@dataclass(frozen=True)
+class Tables:
+    """By item id. An item that came later has no row, and is judged by its paths. What no kind needs is None."""
+
+    ids: pd.Index
+    choices: Pair
+    links: Pair
+    orders: Tally | None = None
+    users: Tally | None = None
+    partners: Tally | None = None
+    """How many of the items that are bought together with one are also bought together with another."""
+    sales: Floats | None = None
+    """(items + 1, columns), as `sales_of` gives them."""
+    _rows: WeakKeyDictionary[Snapshot, Ints] = field(default_factory=WeakKeyDictionary, init=False)
+
+    def rows(self, graph: Neighbourhoods, nodes: Ints) -> Ints:
+        """Each node's row, or -1."""
+        if not isinstance(graph, Snapshot):
+            return self._find(graph, nodes)
+        if graph not in self._rows:
+            self._rows[graph] = self._find(graph, np.arange(len(graph.ids)))
+        return self._rows[graph].take(nodes)
+
+    def _find(self, graph: Neighbourhoods, nodes: Ints) -> Ints:
+        return np.where(graph.is_item[nodes], self.ids.get_indexer(pd.Index(graph.ids[nodes], object)), -1)
+
+    @cached_property
+    def same_orders(self) -> Table:
+        return self._cosines(self.orders, orders.RECENT)
+
+    @cached_property
+    def same_users(self) -> Table:
+        return self._cosines(self.users, sequences.EVER)
+
+    @cached_property
+    def same_partners(self) -> Table:
+        return self._cosines(self.partners, 0)
+
+    @cached_property
+    def follows(self) -> Table:
+        assert self.users, "a model of histories counts its users"
+        both, chosen = self.users.both, self.users.alone[self.users.item, sequences.EVER]
+        counts = np.log1p(both[:, [sequences.SOON, sequences.NEXT, sequences.EARLIER, sequences.SAME]]) / 10
+        values = np.column_stack([self.same_users.values, both[:, sequences.SOON] / (chosen + 5), counts])
+        return Table(self.users.bounds, self.users.other, values)
+
+    def _cosines(self, counted: Tally | None, way: int) -> Table:
+        if not counted:
+            return Table.of(sp.csr_array((len(self.ids),) * 2, dtype=np.float32))
+        alone = counted.alone[:, [way]]
+        return Table(
+            counted.bounds, counted.other, cosine(counted.both[:, [way]], alone[counted.item], alone[counted.other])
+        )
+
+    def to_arrays(self) -> dict[str, Any]:
+        linear = zip(LINEAR, (*self.choices, *self.links), strict=True)
+        arrays = {f"{name}.{part}": getattr(table, part) for name, table in linear for part in PARTS}
+        for name in TALLIES:
+            if counted := getattr(self, name):
+                arrays |= {f"{name}.{part}": values for part, values in counted._asdict().items()}
+        return arrays if self.sales is None else arrays | {"sales": self.sales}
+
+    @classmethod
+    def from_arrays(cls, ids: list[str], arrays: dict[str, Any]) -> Self:
+        choices, even_choices, links, even_links = (
+            sp.csr_array(tuple(arrays[f"{name}.{part}"] for part in PARTS), shape=(len(ids),) * 2) for name in LINEAR
+        )
+        names = (name for name in TALLIES if f"{name}.both" in arrays)
+        tallies = {name: Tally(*(arrays[f"{name}.{part}"] for part in Tally._fields)) for name in names}
+        linear = (choices, even_choices), (links, even_links)
+        return cls(pd.Index(ids, object), *linear, **tallies, sales=arrays.get("sales"))
+
+
+def sales_of(graph: Snapshot) -> Floats:
+    """(items + 1, 8): how much and how lately each item sells, and how often its users come back for it.
+
+    The last row is for an item that came later.
+    """
+    items, choices = graph.item_count + 1, graph.choices
+    events = Events.join(choices, graph.lines[graph.lines.user < 0])
+    days = events.days_old()
+    sold = [np.log1p(np.bincount(events.item, 0.5 ** (days / life), items)) for life in HALF_LIVES]
+    last, first = np.full(items, days.max(initial=0)), np.zeros(items)
+    np.minimum.at(last, events.item, days)
+    np.maximum.at(first, events.item, days)
+    _, row, times = np.unique(choices.pairs, return_index=True, return_counts=True)
+    users = np.bincount(choices.item[row], minlength=items) + 5
+    loyalty = [np.bincount(choices.item[row], again, items) / users for again in (times > 1, np.log(times))]
+    return np.column_stack([*sold, np.log1p(last), np.log1p(first), *np.multiply(loyalty, 6)]).astype(np.float32) / 2
