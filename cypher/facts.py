@@ -8,14 +8,27 @@ from neo4j import READ_ACCESS, ManagedTransaction, unit_of_work
 
 from kinpath.cypher.database import Database, execute, quoted
 from kinpath.cypher.lock import running
-from kinpath.schema import ITEM, USER, Relation
+from kinpath.cypher.orders import CONTAINS, RETURNED
+from kinpath.cypher.twins import belongs_to
+from kinpath.schema import ITEM, ORDER, USER, Relation
 
 Columns = Mapping[str, list[Any]]
 Change = Literal["added", "updated", "removed"]
-DETAILS = ("rating", "timestamp", "count")
+NODE_FIELDS = {ITEM: ("title", "description", "price", "from_sales"), ORDER: ("timestamp",)}
+DETAILS = ("rating", "timestamp", "count", "times", "quantity", "returned", "lines", "origin")
+"""The properties that ingest gives to relationships."""
+FROM_SALES, FROM_REVIEWS, FROM_FORMAT_1 = "sales", "reviews", "format 1"
+"""The `origin` of a fact that no catalogue or table of links has stated."""
 
 _EACH = "UNWIND range(0, size($id) - 1) AS i"
-_ITEM_FIELDS = "n.title = $title[i], n.description = $description[i], n.price = $price[i]"
+
+
+def details_of(relation: Relation) -> tuple[str, ...]:
+    if relation == CONTAINS:
+        return "quantity", "returned", "timestamp", "lines"
+    if relation == RETURNED:
+        return ("lines",)
+    return ("rating", "timestamp", "count", "times", "lines") if relation.ends == (USER, ITEM) else ("origin",)
 
 
 def await_earlier_writes(database: Database) -> None:
@@ -33,8 +46,8 @@ def _write(database: Database, query: str, columns: Columns) -> None:
 
 
 def read_nodes(database: Database, label: str, size: int) -> Iterator[Columns]:
-    names = ["id", "title", "description", "price"] if label == ITEM else ["id"]
-    query = f"MATCH (n:{quoted(label)}) RETURN {', '.join(f'n.{name}' for name in names)}"
+    names = ["id", *NODE_FIELDS.get(label, ())]
+    query = f"MATCH (n:{quoted(label)}) WHERE n.kinpath RETURN {', '.join(f'n.{name}' for name in names)}"
     with database.session(default_access_mode=READ_ACCESS, fetch_size=size) as session:
         result = session.run(query)
         while batch := result.fetch(size):
@@ -43,29 +56,30 @@ def read_nodes(database: Database, label: str, size: int) -> Iterator[Columns]:
 
 def read_facts(database: Database, relation: Relation, heads: list[str]) -> Columns:
     """The driver spends its time on each record, so a single one carries them all. `head` is a position in `heads`."""
-    details = ["r.rating", "r.timestamp", "coalesce(r.count, 1)"] if relation.is_interaction else []
-    lists = [f"[r IN facts | {value}] AS {name}" for name, value in zip(DETAILS, details, strict=False)]
+    values = {name: "coalesce(r.count, 1)" if name == "count" else f"r.{name}" for name in details_of(relation)}
+    lists = [f"[r IN facts | {value}] AS {name}" for name, value in values.items()]
     query = f"""{_EACH} MATCH (a:{quoted(relation.head)} {{id: $id[i]}})
-        MATCH (a)-[r:{quoted(relation.type)}]->(b:{quoted(relation.tail)})
+        MATCH (a)-[r:{quoted(relation.type)}]->(b:{quoted(relation.tail)}) WHERE {belongs_to(relation)}
         WITH collect(i) AS head, collect(b.id) AS tail, collect(r) AS facts
         RETURN {", ".join(["head", "tail", *lists])}"""
     return database.read(query, id=heads)[0]
 
 
 def write_nodes(database: Database, change: Change, label: str, item_label: str, columns: Columns) -> None:
-    """`columns` has id, and for items that stay also title, description and price."""
+    """`columns` has id, and for nodes that stay their NODE_FIELDS."""
     find = f"{_EACH} MATCH (n:{quoted(label)} {{id: $id[i]}})"
+    fields = [f"{name}: ${name}[i]" for name in columns]
     if change == "removed":
         query = f"{find} WHERE n.kinpath DETACH DELETE n"
     elif change == "updated":
-        same_text = "n.title = $title[i] AND coalesce(n.description, '') = coalesce($description[i], '')"
-        query = f"{find} FOREACH (_ IN CASE WHEN {same_text} THEN [] ELSE [1] END | REMOVE n.text_vector)"
-        query += f" SET {_ITEM_FIELDS}"
-    elif label == ITEM:
-        query = f"{_EACH} CREATE (n:{ITEM}:{quoted(item_label)} {{id: $id[i], kinpath: true}}) SET {_ITEM_FIELDS}"
+        if label == ITEM:
+            same_text = "n.title = $title[i] AND coalesce(n.description, '') = coalesce($description[i], '')"
+            find += f" FOREACH (_ IN CASE WHEN {same_text} THEN [] ELSE [1] END | REMOVE n.text_vector)"
+        query = f"{find} SET n += {{{', '.join(fields)}}}"
     else:
-        name = "" if label == USER else ", name: $id[i]"
-        query = f"{_EACH} CREATE (:{quoted(label)} {{id: $id[i], kinpath: true{name}}})"
+        labels = f"{ITEM}:{quoted(item_label)}" if label == ITEM else quoted(label)
+        fields += [] if label in (ITEM, USER, ORDER) else ["name: $id[i]"]
+        query = f"{_EACH} CREATE (:{labels} {{{', '.join(fields)}, kinpath: true}})"
     _write(database, query, columns)
 
 
@@ -90,16 +104,22 @@ def write_facts(database: Database, change: Change, relation: Relation, columns:
     type_ = quoted(relation.type)
     action = {
         "added": f"CREATE (a)-[:{type_} {{{details}}}]->(b)",
-        "updated": f"MATCH (a)-[r:{type_}]->(b) SET r += {{{details}}}",
-        "removed": f"MATCH (a)-[r:{type_}]->(b) DELETE r",
+        "updated": f"MATCH (a)-[r:{type_}]->(b) WHERE {belongs_to(relation)} SET r += {{{details}}}",
+        "removed": f"MATCH (a)-[r:{type_}]->(b) WHERE {belongs_to(relation)} DELETE r",
     }[change]
     pairs = "UNWIND range(0, size($head) - 1) AS i WITH i, heads[$head[i]] AS a, tails[$tail[i]] AS b"
     _write(database, f"WITH {ends} {pairs} {action}", columns)
 
 
+def has_nodes(database: Database, label: str) -> bool:
+    return bool(database.read(f"MATCH (n:{quoted(label)}) WHERE n.kinpath RETURN 1 LIMIT 1"))
+
+
 def has_facts(database: Database, relation: Relation) -> bool:
-    query = f"MATCH (:{quoted(relation.head)})-[r:{quoted(relation.type)}]->() RETURN count(r) AS facts"
-    return bool(database.read(query)[0]["facts"])
+    pattern = f"(:{quoted(relation.head)})-[r:{quoted(relation.type)}]->()"
+    # Neo4j's own counter knows at once that there is none, which a search would learn last.
+    counted = database.read(f"MATCH {pattern} RETURN count(r) AS facts")[0]["facts"]
+    return bool(counted and database.read(f"MATCH {pattern} WHERE {belongs_to(relation)} RETURN 1 LIMIT 1"))
 
 
 def top_rating(database: Database, relation: Relation) -> float | None:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from kinpath.cypher.constraints import create_constraints
 from kinpath.cypher.database import Database
-from kinpath.cypher.facts import fill_titles
+from kinpath.cypher.facts import DETAILS, fill_titles, has_nodes
 from kinpath.cypher.state import State
 from kinpath.ingest.staging import Staging
-from kinpath.schema import ITEM, USER
+from kinpath.schema import ITEM, ORDER, USER
 
 FEWEST_FACTS = 1_500_000
 """With fewer, the server's restart costs what the import saves."""
@@ -15,12 +15,13 @@ FEWEST_FACTS = 1_500_000
 # No label holds a tab, so that separates an item's two.
 _NODES = f"""
 SELECT rowid AS ":ID", if(label = '{ITEM}', label || chr(9) || $item_label, label) AS ":LABEL", id, true AS kinpath,
-    title, description, price, if(label IN ('{ITEM}', '{USER}'), NULL, id) AS name FROM nodes
+    title, description, price, from_sales, timestamp, if(label IN ('{ITEM}', '{USER}', '{ORDER}'), NULL, id) AS name
+FROM nodes
 UNION ALL BY NAME SELECT count(*) AS ":ID", 'Kinpath' AS ":LABEL", 'state' AS id, $state AS state FROM nodes
 """
 _FACTS = """
-SELECT a.rowid AS ":START_ID", b.rowid AS ":END_ID", type AS ":TYPE", rating, timestamp, nullif(count, 1) AS count
-FROM facts JOIN relations USING (type)
+SELECT a.rowid AS ":START_ID", b.rowid AS ":END_ID", name AS ":TYPE" {}
+FROM (SELECT * REPLACE (nullif(count, 1) AS count) FROM facts) f JOIN relations USING (type)
 JOIN nodes a ON a.label = head_label AND a.id = head JOIN nodes b ON b.label = tail_label AND b.id = tail
 ORDER BY 1
 """
@@ -29,10 +30,11 @@ ORDER BY 1
 def write_import_files(staging: Staging, state: State, nodes: Path, facts: Path) -> None:
     """The state goes in as a node, so that the graph is never seen without it."""
     staging.save(_NODES, nodes, item_label=state.item_label, state=state.stored)
-    staging.save(_FACTS, facts)
+    used = [name for name in DETAILS if staging.count(f"SELECT count({name}) FROM facts")]
+    staging.save(_FACTS.format("".join(f", f.{name}" for name in used)), facts)
 
 
 def complete(database: Database, state: State) -> None:
     """Add what an import leaves out: the constraints, and the titles that are empty."""
-    create_constraints(database, state.labels)
+    create_constraints(database, {*state.labels, *(label for label in (USER, ORDER) if has_nodes(database, label))})
     fill_titles(database)

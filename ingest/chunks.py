@@ -21,7 +21,7 @@ class Items(NamedTuple):
     frame: pd.DataFrame
     """item, and optionally title, description, price."""
     in_passing: bool = False
-    """The rows are about something else, such as sales. They fill in only what no list of items gives."""
+    """The rows only name items, and are no list of them."""
 
 
 class Facts(NamedTuple):
@@ -31,22 +31,15 @@ class Facts(NamedTuple):
     frame: pd.DataFrame
     """head, tail."""
     in_passing: bool = False
-    """The values add to those that the item has in the graph, instead of taking their place."""
+    """The values come from rows about something else, such as sales. They count where no list of items gives any."""
 
 
 class Interactions(NamedTuple):
     frame: pd.DataFrame
-    """head (the user), tail (the item), and optionally rating, timestamp."""
+    """head (the user), tail (the item), and optionally basket (the order), timestamp, quantity, rating, review, and
+    the item's title, description and price. A row has a user, an order or both."""
+    infers_orders: bool = False
+    """A user's rows with one time of day, and with no order and no rating, were bought together."""
 
 
-class OrderLines(NamedTuple):
-    frame: pd.DataFrame
-    """basket, item."""
-
-
-class Reviews(NamedTuple):
-    frame: pd.DataFrame
-    """item, text."""
-
-
-Chunk = Naming | Items | Facts | Interactions | OrderLines | Reviews
+Chunk = Naming | Items | Facts | Interactions

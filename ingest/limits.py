@@ -10,6 +10,8 @@ ID_LENGTH = 1_000
 """Characters in an id or an attribute's value. Neo4j indexes keys of up to 8,164 bytes."""
 NAME_LENGTH = 200
 """Characters in the name of a column or relation."""
+QUANTITY = 1_000_000_000
+"""On one line, bought or returned."""
 COLUMNS = 1_000
 RELATIONS = 500
 HEADER_ROWS = 50

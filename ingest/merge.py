@@ -1,100 +1,133 @@
-"""From staged rows to the graph that the files describe: the tables `nodes` and `facts`."""
+"""From the staged rows, and what is staged of the graph, to what the graph should be: the tables `nodes` and `facts`.
 
+Their column `given` tells what the files hold from what was derived again from stored lines alone.
+"""
+
+from kinpath.cypher.facts import FROM_REVIEWS, FROM_SALES
 from kinpath.errors import InputError
+from kinpath.ingest.events import derive_events
+from kinpath.ingest.lines import ITEM_FIELDS, UNPACK
 from kinpath.ingest.options import Options
 from kinpath.ingest.report import Report
 from kinpath.ingest.staging import Staging
 from kinpath.ingest.words import KEY_WORDS
-from kinpath.schema import BOUGHT_TOGETHER, ITEM, USER, WORD, Relation
-
-LARGEST_ORDER = 50
-"""Pairs grow with the square of an order's size, and a wholesale order says little about what goes together."""
-
-# Rows with the same time are one event, seen twice.
-_INTERACTIONS = """
-CREATE TABLE interactions AS
-SELECT head, tail, max(timestamp) AS timestamp, sum(if(timestamp IS NULL, times, 1))::BIGINT AS count,
-    arg_max(rating, coalesce(timestamp, -1e12::BIGINT)) AS rating
-FROM (
-    SELECT head, tail, timestamp, count(*) AS times, arg_max(rating, seq) AS rating FROM interaction_rows GROUP BY ALL)
-GROUP BY head, tail
-"""
+from kinpath.schema import ITEM, USER, WORD, Relation
 
 # Each field comes from the last row that gives it. Joining on row numbers keeps texts out of the aggregate,
 # whose state cannot be spilled to disk.
 _ITEM_NODES = f"""
-CREATE TABLE nodes AS
-WITH ranked AS NOT MATERIALIZED (SELECT *, seq - if(in_passing, 1::BIGINT << 60, 0) AS rank FROM item_rows),
-latest AS (
-    SELECT item, arg_max(seq, rank) FILTER (title <> '') AS titled, arg_max(price, rank) AS price,
-        arg_max(seq, rank) FILTER (description <> '') AS described
-    FROM ranked GROUP BY item)
-SELECT '{ITEM}' AS label, items.item AS id, coalesce(t.title, '') AS title, d.description, latest.price
+INSERT INTO nodes BY NAME
+WITH latest AS (
+    SELECT item, max(seq) FILTER (title <> '') AS titled, arg_max(price, seq) AS price,
+        max(seq) FILTER (description <> '') AS described
+    FROM item_rows GROUP BY item)
+SELECT '{ITEM}' AS label, items.item AS id, coalesce(t.title, '') AS title, d.description, latest.price, true AS given
 FROM items LEFT JOIN latest USING (item)
 LEFT JOIN item_rows t ON t.seq = titled LEFT JOIN item_rows d ON d.seq = described
+"""
+# A field that the files' catalogue lacks is the stored catalogue's, or else the usual one of the sales.
+_FILL = f"""
+UPDATE nodes SET {{0}} = f.value, from_sales = if(f.is_sold, list_append(nodes.from_sales, '{{0}}'), nodes.from_sales)
+FROM (
+    SELECT item, e.{{0}} IS NULL OR coalesce(list_contains(e.from_sales, '{{0}}'), false) AS is_sold,
+        if(is_sold AND ($1 OR e.{{0}} IS NULL), coalesce(u.{{0}}, e.{{0}}), e.{{0}}) AS value
+    FROM (FROM earlier WHERE nullif({{0}}::TEXT, '') IS NOT NULL) e
+    FULL JOIN (FROM usual WHERE {{0}} IS NOT NULL) u USING (item)) f
+WHERE label = '{ITEM}' AND id = item AND nullif(nodes.{{0}}::TEXT, '') IS NULL
+"""
+_VALUES = """
+FROM (SELECT type, head, tail, in_passing FROM fact_rows JOIN relations USING (type) WHERE tail_label <> head_label)
+SEMI JOIN items ON head = item
+"""
+# Sales give an item values only for an attribute that no catalogue gives it.
+_SOLD_VALUES = f"""
+INSERT INTO facts BY NAME
+SELECT DISTINCT type, head, tail, '{FROM_SALES}' AS origin, true AS given {_VALUES}
+ANTI JOIN (SELECT type, head FROM facts UNION ALL SELECT type, head FROM stated) USING (type, head) WHERE in_passing
+"""
+# The reviews behind the words of a format 1 graph were not kept, so those words count as stated.
+_WORDS = f"""
+INSERT INTO facts BY NAME
+SELECT $1 AS type, w.head, w.tail, if(s.head IS NULL, '{FROM_REVIEWS}', NULL) AS origin,
+    w.head IN (SELECT tail FROM line_rows WHERE seq >= 0 AND words IS NOT NULL) AS given
+FROM ({KEY_WORDS}) w LEFT JOIN (FROM stated WHERE type = $1) s USING (head, tail)
 """
 
 
 def merge(staging: Staging, interaction: str, options: Options, replace: bool, report: Report) -> None:
-    """Unless the files replace the graph, their links may also join items that only the graph has."""
-    staging.run(
-        f"CREATE TABLE earlier AS SELECT id AS item FROM stored_nodes WHERE label = '{ITEM}' AND ?", not replace
-    )
-    _interactions(staging, options, report)
-    _items(staging, options, report)
-    staging.run("CREATE TABLE facts AS FROM stored_facts LIMIT 0")
-    if staging.count("INSERT INTO facts BY NAME SELECT ? AS type, * FROM interactions", interaction):
-        staging.declare(Relation(interaction, USER, ITEM))
-    _attributes_and_links(staging, report)
-    for side in ("head", "tail"):
-        staging.run(f"""
-            INSERT INTO nodes BY NAME SELECT DISTINCT {side}_label AS label, {side} AS id
-            FROM facts JOIN relations USING (type) WHERE {side}_label <> '{ITEM}'""")
-    report.nodes = dict(staging.run(f"SELECT label, count(*) FROM nodes GROUP BY 1 ORDER BY label <> '{ITEM}', 1"))
-    report.facts = dict(staging.run("SELECT type, count(*) FROM facts GROUP BY 1 ORDER BY 1"))
+    """Unless the files replace the graph, they add to what it holds, and may link items that only it has."""
+    staging.run(f"""
+        CREATE VIEW earlier AS SELECT id AS item, * FROM stored_nodes WHERE label = '{ITEM}' AND {not replace};
+        CREATE VIEW stated AS FROM stored_facts WHERE origin IS NULL AND {not replace}""")
+    _drop_quiet(staging, options, report)
+    staging.run(f"""
+        INSERT INTO nodes BY NAME
+        SELECT DISTINCT '{USER}' AS label, head AS id, true AS given FROM line_rows WHERE head IS NOT NULL""")
+    if not replace:
+        staging.run(UNPACK, interaction)
+    staging.declare(Relation(interaction, USER, ITEM))
+    derive_events(staging, interaction, report)
+    _items(staging, report)
+    _attributes(staging, report)
+    _links(staging, report)
+    counts = "SELECT {}, count(*) FROM {} WHERE given GROUP BY 1 ORDER BY {}"
+    report.nodes = dict(staging.run(counts.format("label", "nodes", f"label <> '{ITEM}', 1")))
+    report.facts = dict(staging.run(counts.format("name", "facts JOIN relations USING (type)", 1)))
     if not report.nodes and not report.facts:
         why = "".join(f" Skipped: {count:,} {what}." for what, count in report.skipped.items())
         raise InputError(f"Nothing to load from {', '.join(report.files) or 'no files'}.{why}")
 
 
-def _interactions(staging: Staging, options: Options, report: Report) -> None:
-    pairs = staging.count(_INTERACTIONS)
-    report.merge("repeated interactions", staging.count("SELECT count(*) FROM interaction_rows") - pairs)
+def _drop_quiet(staging: Staging, options: Options, report: Report) -> None:
+    """Drop the lines of users and items below the minimum, and name the items that are left in `items`."""
     bounds = [("head", options.min_per_user), ("tail", options.min_per_item)]
-    too_few = "DELETE FROM interactions WHERE {0} IN (SELECT {0} FROM interactions GROUP BY 1 HAVING count(*) < ?)"
+    if options.min_per_user or options.min_per_item:
+        staging.run("""
+            CREATE TABLE chosen AS
+            SELECT DISTINCT head, tail FROM line_rows WHERE head IS NOT NULL AND coalesce(quantity, 1) > 0""")
+    too_few = "DELETE FROM chosen WHERE {0} IN (SELECT {0} FROM chosen GROUP BY 1 HAVING count(*) < ?)"
     # Dropping an item can take a user below the minimum, and the other way round.
     while dropped := sum(staging.count(too_few.format(side), least) for side, least in bounds if least > 1):
         report.skip("interactions of users or items below the minimum", dropped)
+    for side in (side for side, least in bounds if least):
+        staging.run(f"DELETE FROM line_rows WHERE {side} IS NOT NULL AND {side} NOT IN (SELECT {side} FROM chosen)")
+    staging.run("CREATE TABLE items AS SELECT item FROM item_rows UNION SELECT tail FROM line_rows")
+    if options.min_per_item:
+        dropped = staging.count("DELETE FROM items WHERE item NOT IN (SELECT tail FROM chosen)")
+        report.skip(f"items that fewer than {options.min_per_item} users chose", dropped)
 
 
-def _items(staging: Staging, options: Options, report: Report) -> None:
+def _items(staging: Staging, report: Report) -> None:
     listed = "SELECT item FROM item_rows WHERE NOT in_passing"
     distinct = staging.count(f"SELECT count(*) FROM (SELECT DISTINCT item FROM ({listed}))")
     report.merge("further rows about the same item", staging.count(f"SELECT count(*) FROM ({listed})") - distinct)
-    staging.run("""
-        CREATE TABLE items AS
-        SELECT item FROM item_rows UNION SELECT item FROM order_rows UNION SELECT tail FROM interactions""")
-    if options.min_per_item:
-        dropped = staging.count("DELETE FROM items WHERE item IN (FROM items EXCEPT SELECT tail FROM interactions)")
-        report.skip(f"items that fewer than {options.min_per_item} users chose", dropped)
     staging.run(_ITEM_NODES)
-    staging.run("CREATE TABLE known AS FROM items UNION FROM earlier")
+    for field in ITEM_FIELDS:
+        staging.run(_FILL.format(field), staging.has_history)
     bare = staging.count(f"""
         SELECT count(*) FROM (FROM items EXCEPT ({listed}) EXCEPT SELECT id FROM nodes WHERE title <> ''
-        EXCEPT FROM earlier)""")
+        EXCEPT SELECT item FROM earlier)""")
     if bare:
         report.note(f"{bare:,} items are in no list of items, so they have an id and no title.")
 
 
-def _attributes_and_links(staging: Staging, report: Report) -> None:
-    rows = "SELECT type, head, tail FROM fact_rows JOIN relations USING (type) WHERE tail_label {} head_label"
-    values = f"FROM ({rows.format('<>')}) SEMI JOIN items ON head = item"
-    kept = staging.count(f"INSERT INTO facts BY NAME SELECT DISTINCT * {values}")
-    report.merge("repeated attribute values", staging.count(f"SELECT count(*) {values}") - kept)
-    if staging.count(f"INSERT INTO facts BY NAME SELECT ? AS type, * FROM ({KEY_WORDS})", WORD.type):
+def _attributes(staging: Staging, report: Report) -> None:
+    listed = f"{_VALUES} WHERE NOT in_passing"
+    kept = staging.count(f"INSERT INTO facts BY NAME SELECT DISTINCT type, head, tail, true AS given {listed}")
+    report.merge("repeated attribute values", staging.count(f"SELECT count(*) {listed}") - kept)
+    if staging.count("SELECT count(*) FROM fact_rows WHERE in_passing"):
+        staging.run(_SOLD_VALUES)
+    if staging.has_history and staging.count(_WORDS, WORD.type):
         staging.declare(WORD)
+    staging.run(f"""
+        INSERT INTO nodes BY NAME
+        SELECT tail_label AS label, tail AS id, bool_or(given) AS given FROM facts JOIN relations USING (type)
+        WHERE head_label = '{ITEM}' AND tail_label <> '{ITEM}' GROUP BY ALL""")
 
-    links = f"FROM ({rows.format('=')}) l"
+
+def _links(staging: Staging, report: Report) -> None:
+    staging.run("CREATE TABLE known AS FROM items UNION SELECT item FROM earlier")
+    links = "FROM (SELECT type, head, tail FROM fact_rows JOIN relations USING (type) WHERE tail_label = head_label) l"
     between_known = f"{links} SEMI JOIN known a ON head = a.item SEMI JOIN known b ON tail = b.item"
     unknown = dict(staging.run(f"SELECT type, count(*) {links} GROUP BY 1 ORDER BY 1"))
     tallies = f"SELECT type, count(*), count(*) FILTER (head = tail) {between_known} GROUP BY 1 ORDER BY 1"
@@ -105,22 +138,5 @@ def _attributes_and_links(staging: Staging, report: Report) -> None:
         report.skip(f"{type_} links from an item to itself", loops)
     for type_, count in unknown.items():
         report.skip(f"{type_} links with an unknown item", count)
-    kept = staging.count(f"INSERT INTO facts BY NAME SELECT DISTINCT * {between_known} WHERE head <> tail")
-    report.merge("repeated links", usable - kept)
-    _bought_together(staging, report)
-
-
-def _bought_together(staging: Staging, report: Report) -> None:
-    staging.run("CREATE TABLE baskets AS SELECT DISTINCT basket, item FROM order_rows SEMI JOIN items USING (item)")
-    large = f"SELECT basket FROM baskets GROUP BY 1 HAVING count(*) > {LARGEST_ORDER}"
-    report.skip(
-        f"orders of over {LARGEST_ORDER} different items, as a source of bought-together links",
-        staging.count(f"SELECT count(*) FROM ({large})"),
-    )
-    staging.run(f"DELETE FROM baskets WHERE basket IN ({large})")
-    pairs = """
-        INSERT INTO facts BY NAME
-        SELECT $1 AS type, a.item AS head, b.item AS tail FROM baskets a JOIN baskets b USING (basket)
-        WHERE a.item <> b.item EXCEPT SELECT type, head, tail FROM facts WHERE type = $1"""
-    if staging.count(pairs, BOUGHT_TOGETHER.type):
-        staging.declare(BOUGHT_TOGETHER)
+    kept = f"INSERT INTO facts BY NAME SELECT DISTINCT *, true AS given {between_known} WHERE head <> tail"
+    report.merge("repeated links", usable - staging.count(kept))

@@ -4,7 +4,7 @@ import re
 
 from kinpath.errors import InputError
 from kinpath.ingest import limits
-from kinpath.schema import ITEM, RESERVED_TYPES, USER, WORD, Relation
+from kinpath.schema import ITEM, ORDER, RESERVED_TYPES, USER, WORD, Relation
 
 BRAND = Relation("PRODUCED_BY", ITEM, "Brand")
 CATEGORY = Relation("BELONG_TO", ITEM, "Category")
@@ -21,7 +21,7 @@ _WITH_VERBS = (
 )
 _BY_COLUMN = {relation.tail.lower() + ending: relation for relation in _WITH_VERBS for ending in ("", "s")}
 _BY_COLUMN["categories"] = CATEGORY
-_TAKEN_LABELS = {ITEM, USER, "Kinpath", "Product", "Movie", "Book", "Song", WORD.tail}
+_TAKEN_LABELS = {ITEM, USER, ORDER, "Kinpath", "Product", "Movie", "Book", "Song", WORD.tail}
 _TAKEN_TYPES = RESERVED_TYPES | {"PURCHASED", "RATED", "PLAYED", "INTERACTED"} | {r.type for r in (*_WITH_VERBS, WORD)}
 _GAPS = re.compile(r"[\s_\-\x00]+")
 

@@ -16,16 +16,17 @@ from kinpath.cypher.lock import sole_writer
 from kinpath.cypher.state import State, read_state
 from kinpath.errors import InputError
 from kinpath.ingest import bulk
-from kinpath.ingest.changes import find_changes, stage_stored_nodes
+from kinpath.ingest.changes import find_changes
 from kinpath.ingest.chunks import Chunk
 from kinpath.ingest.merge import merge
 from kinpath.ingest.options import Options
 from kinpath.ingest.report import Report, listed
 from kinpath.ingest.sources import LOADERS, tables
 from kinpath.ingest.staging import Staging, open_staging
+from kinpath.ingest.stored import stage_stored
 from kinpath.ingest.writer import begin, finish, write_changes
 from kinpath.progress import remark, stage
-from kinpath.schema import stated_by
+from kinpath.schema import ORDER, Relation, stated_by
 
 Input = Sequence[Path | str] | Mapping[str, pd.DataFrame]
 Importer = Callable[[Callable[[Path, Path], None]], Database]
@@ -115,18 +116,18 @@ def _plan(
         staging.declare(relation)
     if database is not None:
         refuse_foreign_nodes(database, [*state.labels, report.item_label])
-        stage_stored_nodes(database, state, staging)
+        stage_stored(database, state, staging, replace)
     merge(staging, interaction.type if interaction else staging.naming.interaction, options, replace, report)
-    _note_gaps([] if replace else [relation.type for relation in state.relations], staging, report)
+    has_orders = ORDER in report.nodes or (state.has_orders and not replace)
+    _note_gaps([*([] if replace else state.relations), *staging.stated()], has_orders, report)
     if database is not None:
         refuse_foreign_nodes(database, [label for label in report.nodes if label not in state.labels])
-        find_changes(database, state, staging, replace, report)
+        find_changes(staging, replace, report)
 
 
-def _note_gaps(stored_types: list[str], staging: Staging, report: Report) -> None:
-    relations = [staging.relations[type_] for type_ in [*stored_types, *report.facts]]
+def _note_gaps(relations: list[Relation], has_orders: bool, report: Report) -> None:
     has_users = stated_by("recommendations", relations) is not None
-    if not any(relation.is_link for relation in relations):
+    if not has_orders and not any(relation.is_link for relation in relations):
         if has_users:
             report.note(
                 "This data has no product links, so there are no known substitutes or complements to learn from. "

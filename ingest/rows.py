@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import pandas as pd
 
 from kinpath.errors import InputError
-from kinpath.ingest.chunks import Chunk, Facts, Interactions, Items, OrderLines, Reviews
+from kinpath.ingest import limits
+from kinpath.ingest.chunks import Chunk, Facts, Interactions, Items
+from kinpath.ingest.lines import ITEM_FIELDS
 from kinpath.ingest.names import attribute_relation, link_relation
 from kinpath.ingest.table import Table
 
@@ -13,6 +15,7 @@ Split = Callable[[str], Iterable[str]]
 """Takes a cell to the values that it holds."""
 Tidy = Callable[[pd.DataFrame], pd.DataFrame]
 """A source's own changes to a block of text."""
+_LINE_COLUMNS = {"user_id": "head", "item_id": "tail", "order_id": "basket"}
 
 
 def on_bars(cell: str) -> list[str]:
@@ -25,18 +28,15 @@ def item_chunks(table: Table, attributes: Mapping[str, Split], tidy: Tidy = pd.D
     table.note_unused(["item_id", "title", "description", "price", *attributes])
     read_price = table.reader("price")
     for block in table.blocks():
-        yield from _described(table, table.having(tidy(block), "item_id"), attributes, read_price, in_passing=False)
+        block = table.having(tidy(block), "item_id")
+        items = block.filter(["title", "description"]).assign(item=block["item_id"])
+        yield Items(items.assign(price=read_price(block["price"])) if table.has("price") else items)
+        yield from _attribute_chunks(table, block, attributes, in_passing=False)
 
 
-def _described(
-    table: Table,
-    block: pd.DataFrame,
-    attributes: Mapping[str, Split],
-    read_price: Callable[[pd.Series], pd.Series],
-    in_passing: bool,
+def _attribute_chunks(
+    table: Table, block: pd.DataFrame, attributes: Mapping[str, Split], in_passing: bool
 ) -> Iterator[Chunk]:
-    items = block.filter(["title", "description"]).assign(item=block["item_id"])
-    yield Items(items.assign(price=read_price(block["price"])) if table.has("price") else items, in_passing)
     for column, split in attributes.items():
         if column in block:
             try:
@@ -57,27 +57,31 @@ def _values(cells: pd.Series, split: Split) -> pd.Series:
 
 
 def interaction_chunks(
-    table: Table, attributes: Mapping[str, Split] | None = None, tidy: Tidy = pd.DataFrame
+    table: Table, attributes: Mapping[str, Split] | None = None, tidy: Tidy = pd.DataFrame, infers_orders: bool = False
 ) -> Iterator[Chunk]:
     """Rows of users, of orders or of both. Given `attributes`, what the rows say about their items is kept too."""
     table.require("item_id", "order_id" if table.has("order_id") else "user_id")
-    readers = {field: table.reader(field) for field in ("rating", "timestamp") if table.has("user_id", field)}
-    about_items = [] if attributes is None else ["title", "description", "price", *attributes]
-    table.note_unused(["user_id", "item_id", "order_id", "review", *readers, *about_items])
-    read_price = table.reader("price")
+    wanted = [*_LINE_COLUMNS, "timestamp", "quantity", "rating", "review", *(() if attributes is None else ITEM_FIELDS)]
+    fields = list(filter(table.has, wanted))
+    readers = {field: table.reader(field) for field in ("rating", "timestamp", "quantity", "price") if field in fields}
+    table.note_unused([*fields, *(attributes or ())])
     for block in table.blocks():
-        block = table.having(tidy(block), "item_id")
-        if attributes is not None and not block.columns.intersection(about_items).empty:
-            yield from _described(table, block, attributes, read_price, in_passing=True)
-        if table.has("review"):
-            yield Reviews(pd.DataFrame({"item": block["item_id"], "text": block["review"]}))
-        if table.has("order_id"):
-            lines = table.having(block, "order_id")
-            yield OrderLines(pd.DataFrame({"basket": lines["order_id"], "item": lines["item_id"]}))
-        if table.has("user_id"):
-            block = table.having(block, "user_id")
-            details = {field: read(block[field]) for field, read in readers.items()}
-            yield Interactions(pd.DataFrame({"head": block["user_id"], "tail": block["item_id"], **details}))
+        block = _with_user_or_order(table, table.having(tidy(block), "item_id"))
+        lines = block[fields].assign(**{field: read(block[field]) for field, read in readers.items()})
+        if table.has("quantity") and len(huge := lines.index[lines["quantity"].abs() > limits.QUANTITY]):
+            cause = f"quantity {block['quantity'][huge[0]]!r} is over {limits.QUANTITY:,}."
+            raise table.grid.error(huge[0], cause)
+        yield Interactions(lines.rename(columns=_LINE_COLUMNS), infers_orders)
+        yield from _attribute_chunks(table, block, attributes or {}, in_passing=True)
+
+
+def _with_user_or_order(table: Table, block: pd.DataFrame) -> pd.DataFrame:
+    ids = list(filter(table.has, ("user_id", "order_id")))
+    for field in ids:
+        table.check_length(block[field], field)
+    present = (block[ids] != "").any(axis=1)
+    table.report.skip(f"rows of {table.name} without {' or '.join(ids)}", (~present).sum())
+    return block[present]
 
 
 def link_chunks(table: Table) -> Iterator[Chunk]:

@@ -13,9 +13,11 @@ import pandas as pd
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
+from kinpath.cypher.orders import CONTAINS, PLACED, RETURNED
 from kinpath.errors import InputError, KinpathError
 from kinpath.ingest import limits
-from kinpath.ingest.chunks import Chunk, Facts, Interactions, Items, Naming, OrderLines, Reviews
+from kinpath.ingest.chunks import Chunk, Facts, Interactions, Items, Naming
+from kinpath.ingest.lines import FIELDS, UNITS
 from kinpath.ingest.words import words_of
 from kinpath.schema import Relation
 
@@ -26,17 +28,36 @@ _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
-_TABLES = """
+_TABLES = f"""
 CREATE TABLE item_rows (
     seq BIGINT, item TEXT, title TEXT DEFAULT '', description TEXT DEFAULT '', price DOUBLE, in_passing BOOL);
-CREATE TABLE interaction_rows (seq BIGINT, head TEXT, tail TEXT, rating DOUBLE, timestamp BIGINT);
+CREATE TABLE line_rows (
+    seq BIGINT, head TEXT, tail TEXT, basket TEXT, {", ".join(map(" ".join, FIELDS.items()))});
 CREATE TABLE fact_rows (type TEXT, head TEXT, tail TEXT, in_passing BOOL);
-CREATE TABLE order_rows (basket TEXT, item TEXT);
 CREATE TABLE word_rows (item TEXT, word TEXT, uses BIGINT);
-CREATE TABLE relations (type TEXT, head_label TEXT, tail_label TEXT);
-CREATE TABLE stored_nodes (label TEXT, id TEXT, title TEXT, description TEXT, price DOUBLE);
-CREATE TABLE stored_facts (type TEXT, head TEXT, tail TEXT, rating DOUBLE, timestamp BIGINT, count BIGINT);
+CREATE TABLE usual (item TEXT, title TEXT, description TEXT, price DOUBLE);
+CREATE TABLE buyers (id TEXT);
+CREATE TABLE relations (type TEXT, name TEXT, head_label TEXT, tail_label TEXT);
+CREATE TABLE stored_nodes (
+    label TEXT, id TEXT, title TEXT, description TEXT, price DOUBLE, from_sales TEXT[], timestamp BIGINT);
+CREATE TABLE stored_facts (
+    type TEXT, head TEXT, tail TEXT, rating DOUBLE, timestamp BIGINT, count BIGINT, times BIGINT[], quantity DOUBLE,
+    returned DOUBLE, lines TEXT, origin TEXT);
+CREATE TABLE nodes AS SELECT *, true AS given FROM stored_nodes;
+CREATE TABLE facts AS SELECT *, true AS given FROM stored_facts;
 """
+# The made-up id of an order is the same in every load, and does not spell out its user.
+_LINES = f"""
+seq, nullif(head, '') AS head, tail, timestamp, rating, price, nullif(words, '') AS words,
+nullif(title, '') AS title, nullif(description, '') AS description,
+coalesce(
+    nullif(basket, ''),
+    if({{}} AND rating IS NULL AND timestamp % 86400 <> 0, '~' || md5(head || '@' || timestamp)[:20], NULL)) AS order_id,
+if(order_id IS NULL, round(quantity * {UNITS}), round(coalesce(quantity, 1) * {UNITS})) / {UNITS} AS quantity
+FROM (FROM chunk UNION ALL BY NAME (FROM line_rows LIMIT 0))
+"""
+EVENTS = {"placed": PLACED, "contains": CONTAINS, "returned": RETURNED}
+"""Staged under lower-case names, because a shop's links may have the same types."""
 
 
 class Staging:
@@ -44,8 +65,12 @@ class Staging:
         self._connection = connection
         self._rows = 0
         self.naming: Naming | None = None
-        self.relations: dict[str, Relation] = {}
+        self.relations = dict(EVENTS)
+        self.has_history = True
+        """Whether all the stored lines are staged, and not only those of the files' users and orders."""
         connection.execute("SET enable_progress_bar = false;" + _TABLES)
+        for key, relation in EVENTS.items():
+            self.run("INSERT INTO relations VALUES (?, ?, ?, ?)", key, relation.type, *relation.ends)
 
     def add(self, chunk: Chunk) -> None:
         match chunk:
@@ -53,19 +78,15 @@ class Staging:
                 self.naming = self.naming or chunk
             case Items(frame, in_passing):
                 self.append("item_rows", self._numbered(frame).assign(in_passing=in_passing))
-            case Interactions(frame):
-                self.append("interaction_rows", self._numbered(frame))
+            case Interactions(frame, infers_orders) if len(frame):
+                if "review" in frame:
+                    words = [" ".join(sorted(words_of(text))) for text in frame["review"]]
+                    frame = frame.drop(columns="review").assign(words=words)
+                lines = f"* RENAME order_id AS basket FROM (SELECT {_LINES.format(infers_orders)})"
+                self.append("line_rows", self._numbered(frame), lines)
             case Facts(relation, frame, in_passing) if len(frame):
                 self.declare(relation)
                 self.append("fact_rows", frame.assign(type=relation.type, in_passing=in_passing))
-            case OrderLines(frame):
-                self.append("order_rows", frame)
-            case Reviews(frame) if len(frame):
-                words = pa.array(map(words_of, frame["text"]), pa.list_(pa.string()))
-                counted = (
-                    "item, word, count(*) AS uses FROM (SELECT item, unnest(words) AS word FROM chunk) GROUP BY ALL"
-                )
-                self.append("word_rows", pa.table({"item": frame["item"], "words": words}), counted)
 
     def _numbered(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Of two rows about the same thing, the later one wins."""
@@ -74,16 +95,21 @@ class Staging:
 
     def declare(self, relation: Relation) -> None:
         if relation.type not in self.relations:
-            if len(self.relations) >= limits.RELATIONS:
+            if len(self.relations) - len(EVENTS) >= limits.RELATIONS:
                 raise InputError(f"The files name over {limits.RELATIONS} relations, such as {relation.type!r}.")
             self.relations[relation.type] = relation
-            self.run("INSERT INTO relations VALUES (?, ?, ?)", relation.type, *relation.ends)
+            self.run("INSERT INTO relations VALUES ($1, $1, $2, $3)", relation.type, *relation.ends)
         known = self.relations[relation.type]
         if known != relation:
             raise InputError(
                 f"The relation {relation.type!r} cannot lead both to {known.tail} and to {relation.tail}. "
                 "Rename the column or the link."
             )
+
+    def stated(self) -> list[Relation]:
+        """The relations in `facts` that paths can use."""
+        keys = [key for (key,) in self.run("SELECT DISTINCT type FROM facts ORDER BY 1")]
+        return [self.relations[key] for key in keys if key not in EVENTS]
 
     def append(self, table: str, rows: pd.DataFrame | pa.Table, selection: str = "* FROM chunk") -> None:
         if isinstance(rows, pd.DataFrame):

@@ -8,12 +8,11 @@ MOST_USES = 5_000
 LEAST_SCORE = 0.1
 
 KEY_WORDS = f"""
-WITH counts AS (SELECT item, word, sum(uses) AS uses FROM word_rows SEMI JOIN items USING (item) GROUP BY ALL),
-words AS (SELECT word, sum(uses) AS all_uses, count(*) AS holders FROM counts GROUP BY word),
+WITH words AS (SELECT word, sum(uses) AS all_uses, count(*) AS holders FROM word_rows GROUP BY word),
 weights AS (
     SELECT item, word, all_uses,
-        uses * (1 + ln((1 + (SELECT count(DISTINCT item) FROM counts)) / (1 + holders))) AS weight
-    FROM counts JOIN words USING (word)),
+        uses * (1 + ln((1 + (SELECT count(DISTINCT item) FROM word_rows)) / (1 + holders))) AS weight
+    FROM word_rows JOIN words USING (word)),
 norms AS (SELECT item, sqrt(sum(weight * weight)) AS norm FROM weights GROUP BY item)
 SELECT item AS head, word AS tail FROM weights JOIN norms USING (item)
 WHERE all_uses < {MOST_USES} AND round(weight / norm, 9) >= {LEAST_SCORE}

@@ -1,7 +1,7 @@
 """The one writer: it applies the tables of changes to Neo4j."""
 
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,12 +12,14 @@ from kinpath.cypher.database import Database
 from kinpath.cypher.facts import Change, Columns
 from kinpath.cypher.state import State, new_token, save_state
 from kinpath.ingest.report import Report
-from kinpath.ingest.staging import Staging
+from kinpath.ingest.staging import EVENTS, Staging
 from kinpath.progress import stage
-from kinpath.schema import ITEM
+from kinpath.schema import ORDER
 
 NODE_BATCH = 10_000
 FACT_BATCH = 50_000
+BATCH_BYTES = 8_000_000
+"""Of stored lines, which may hold long texts."""
 WITHDRAWAL_BATCH = 1_000_000
 """Each batch costs a pass over all stored answers."""
 
@@ -26,23 +28,25 @@ Advance = Callable[[float], None]
 
 def write_changes(database: Database, state: State, staging: Staging, report: Report) -> None:
     begin(state, staging, report)
-    constraints.create_constraints(database, state.labels)
+    constraints.create_constraints(database, dict.fromkeys([*state.labels, *report.nodes]))
     save_state(database, state)
     if report.removed:
         _withdraw_answers(database, staging)
     total = sum(count for tally in report.changes.values() for count in tally.values())
     with stage("Writing the graph", total) as advance:
-        _write_facts(database, staging, "removed", advance)
-        for change in get_args(Change):
-            _write_nodes(database, staging, change, state.item_label, advance)
-        _write_facts(database, staging, "added", advance)
-        _write_facts(database, staging, "updated", advance)
+        # Removals come last, so that a kill cannot lose a line on its way from one relationship to another.
+        _write_nodes(database, staging, "added", state.item_label, advance)
+        _write_nodes(database, staging, "updated", state.item_label, advance)
+        for change in ("added", "updated", "removed"):
+            _write_facts(database, staging, change, advance)
+        _write_nodes(database, staging, "removed", state.item_label, advance)
         finish(database, state)
 
 
 def begin(state: State, staging: Staging, report: Report) -> None:
     """The state names every relation before its first fact is written, so a later run finds all that this one left."""
-    state.relations = list(dict.fromkeys([*state.relations, *(staging.relations[type_] for type_ in report.facts)]))
+    state.relations = list(dict.fromkeys([*state.relations, *staging.stated()]))
+    state.has_orders |= ORDER in report.nodes
     state.unfinished, state.facts, state.item_label = "ingest", new_token(), report.item_label
 
 
@@ -51,22 +55,21 @@ def finish(database: Database, state: State) -> None:
     state.relations = sorted(relation for relation in state.relations if facts.has_facts(database, relation))
     interaction = next((relation for relation in state.relations if relation.is_interaction), None)
     state.top_rating = facts.top_rating(database, interaction) if interaction else None
-    state.unfinished = ""
+    state.has_orders, state.unfinished = facts.has_nodes(database, ORDER), ""
     save_state(database, state)
 
 
 def _withdraw_answers(database: Database, staging: Staging) -> None:
     for batch in staging.batches(WITHDRAWAL_BATCH, "SELECT label, id FROM node_changes WHERE change = 'removed'"):
         withdraw(database, batch.to_pandas().groupby("label")["id"].agg(list).to_dict())
-    for batch in staging.batches(
-        WITHDRAWAL_BATCH, "SELECT type, head, tail FROM fact_changes WHERE change = 'removed'"
-    ):
+    removed = "SELECT type, head, tail FROM fact_changes WHERE change = 'removed' AND NOT list_contains(?, type)"
+    for batch in staging.batches(WITHDRAWAL_BATCH, removed, list(EVENTS)):
         withdraw(database, {}, list(zip(*batch.to_pydict().values(), strict=True)))
 
 
 def _write_nodes(database: Database, staging: Staging, change: Change, item_label: str, advance: Advance) -> None:
     for (label,) in staging.run("SELECT DISTINCT label FROM node_changes WHERE change = ? ORDER BY 1", change):
-        fields = "id, title, description, price" if label == ITEM and change != "removed" else "id"
+        fields = ", ".join(["id", *(() if change == "removed" else facts.NODE_FIELDS.get(label, ()))])
         query = f"SELECT {fields} FROM node_changes WHERE change = ? AND label = ? ORDER BY id"
         # A deleted node takes its derived relationships with it, which makes for a far larger transaction.
         for batch in staging.batches(NODE_BATCH // (10 if change == "removed" else 1), query, change, label):
@@ -76,12 +79,15 @@ def _write_nodes(database: Database, staging: Staging, change: Change, item_labe
 
 def _write_facts(database: Database, staging: Staging, change: Change, advance: Advance) -> None:
     """One batch at a time: Neo4j locks neighbouring relationships, so even batches with no node in common deadlock."""
-    query = """
-        SELECT head, tail, rating, timestamp, nullif(count, 1) AS count FROM fact_changes
-        WHERE change = ? AND type = ? ORDER BY head, tail"""
-    for (type_,) in staging.run("SELECT DISTINCT type FROM fact_changes WHERE change = ? ORDER BY 1", change):
-        for batch in staging.batches(FACT_BATCH, query, change, type_):
-            facts.write_facts(database, change, staging.relations[type_], _fact_columns(batch, change))
+    sizes = "SELECT type, avg(coalesce(strlen(lines), 0)) FROM fact_changes WHERE change = ? GROUP BY 1 ORDER BY 1"
+    for key, length in staging.run(sizes, change):
+        relation = staging.relations[key]
+        query = f"""
+            SELECT head, tail, {", ".join(facts.details_of(relation))}
+            FROM (SELECT * REPLACE (nullif(count, 1) AS count) FROM fact_changes)
+            WHERE change = ? AND type = ? ORDER BY head, tail"""
+        for batch in staging.batches(min(FACT_BATCH, 1 + int(BATCH_BYTES / (1 + length))), query, change, key):
+            facts.write_facts(database, change, relation, _fact_columns(batch, change))
             advance(len(batch))
 
 
@@ -90,7 +96,7 @@ def _fact_columns(batch: pa.RecordBatch, change: Change) -> Columns:
     for side in ("head", "tail"):
         encoded = pc.dictionary_encode(batch[side])
         columns |= {side: encoded.indices.to_numpy().tolist(), f"{side}_ids": encoded.dictionary.to_pylist()}
-    for name in facts.DETAILS:
+    for name in batch.schema.names[2:]:
         if change == "updated" or (change == "added" and batch[name].null_count < len(batch)):
             columns[name] = batch[name].to_pylist()
     return columns

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from kinpath.errors import InputError
 from kinpath.ingest import limits
-from kinpath.ingest.chunks import Chunk, Facts, Interactions, Items, Naming, Reviews
+from kinpath.ingest.chunks import Chunk, Facts, Interactions, Items, Naming
 from kinpath.ingest.formats.files import find_files
 from kinpath.ingest.formats.grid import Grid
 from kinpath.ingest.formats.records import Record, read_records
@@ -72,9 +72,8 @@ def _reviews(table: Table, records: dict[int, Record]) -> Iterator[Chunk]:
     block = pd.DataFrame({field: _column(records, *keys) for field, keys in _REVIEW_FIELDS.items()})
     block = table.having(block, "item_id", "user_id")
     details = {field: table.reader(field)(block[field]) for field in ("rating", "timestamp")}
+    details["review"] = block["review"].map(plain_text)
     yield Interactions(pd.DataFrame({"head": block["user_id"], "tail": block["item_id"], **details}))
-    written = block[block["review"] != ""]
-    yield Reviews(pd.DataFrame({"item": written["item_id"], "text": written["review"].map(plain_text)}))
 
 
 def _products(table: Table, records: dict[int, Record]) -> Iterator[Chunk]:

@@ -18,7 +18,7 @@ NAMES = ("items", "interactions", "links")
 _ITEM_FIELDS = ("item_id", "title", "description", "price")
 FIELDS: Fields = dict.fromkeys(
     [*_ITEM_FIELDS, "user_id", "order_id", "rating", "timestamp", "review", "relation", "other_id"], ()
-)
+) | {"quantity": ("qty",)}
 
 
 def read(paths: Sequence[Path], options: Options, report: Report) -> Iterator[Chunk]:
@@ -64,6 +64,7 @@ def _chunks(table: Table) -> Iterator[Chunk]:
         case "interactions":
             # Any other column of a sales export may be about the customer, so it is an attribute only on request.
             wanted = {"brand", "category", *map(key, table.options.columns)}
-            yield from interaction_chunks(table, {name: on_bars for name in table.others if key(name) in wanted})
+            attributes = {name: on_bars for name in table.others if key(name) in wanted}
+            yield from interaction_chunks(table, attributes, infers_orders=True)
         case "links":
             yield from link_chunks(table)

@@ -45,7 +45,7 @@ def merged(tmp_path):
                 staging.add(chunk)
             merge(staging, staging.naming.interaction, options, False, report)
             items = staging.run("SELECT id, title, description, price FROM nodes WHERE label = 'Item'")
-            facts = staging.run("FROM facts")
+            facts = staging.run("SELECT type, head, tail, rating, timestamp, count FROM facts")
         return Merged({row[0]: row[1:] for row in items}, {row[:3]: row[3:] for row in facts}, report)
 
     return read

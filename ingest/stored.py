@@ -1,0 +1,102 @@
+"""The part of the graph that the files can change, read into `stored_nodes` and `stored_facts`.
+
+A small update costs little, because it reads the events of its own users and orders only.
+"""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from kinpath.cypher.database import Database
+from kinpath.cypher.facts import Columns, has_facts, read_facts, read_nodes
+from kinpath.cypher.orders import RETURNED, read_buyers, read_orders
+from kinpath.cypher.state import State
+from kinpath.ingest.lines import IS_SALE, ITEM_FIELDS
+from kinpath.ingest.staging import Staging
+from kinpath.schema import BOUGHT_TOGETHER, ITEM, ORDER, USER, WORD
+
+_NODES_AT_ONCE = 10_000
+_HEADS_AT_ONCE = 2_000
+
+_LISTED = "SELECT item FROM item_rows WHERE nullif({0}::TEXT, '') IS NOT NULL"
+_NEEDS_USUAL = f"""
+SELECT count(*) FROM stored_nodes
+WHERE label = '{ITEM}' AND (nullif({{0}}::TEXT, '') IS NULL OR list_contains(from_sales, '{{0}}'))
+    AND id IN (SELECT tail FROM line_rows WHERE {{0}} IS NOT NULL AND {IS_SALE}) AND id NOT IN ({_LISTED})
+"""
+
+
+def stage_stored(database: Database, state: State, staging: Staging, replace: bool) -> None:
+    if not state.facts:
+        return
+    for label in (ITEM, USER):
+        _stage_label(database, staging, label)
+    # A run that was cut short may have stored any line without what follows from it.
+    staging.has_history = replace or state.unfinished == "ingest" or _needs_history(staging)
+    _stage_events(database, state, staging)
+
+    # Any item may still hold a value that the files take from another.
+    named = {staging.relations[type_].tail for (type_,) in staging.run("SELECT DISTINCT type FROM fact_rows")}
+    named |= {WORD.tail} if staging.has_history else set()
+    for label in state.labels:
+        if label not in (ITEM, USER) and (replace or label in named):
+            _stage_label(database, staging, label)
+    for relation in state.relations:
+        if relation.is_link and not replace:
+            heads = "SELECT head FROM fact_rows WHERE type = $2"
+            if relation == BOUGHT_TOGETHER:  # format 1 made these from orders
+                heads += " UNION SELECT tail FROM line_rows WHERE basket IS NOT NULL"
+            _stage_facts(database, staging, relation.type, heads, relation.type)
+        elif relation.head == ITEM and (replace or relation.tail in named):
+            _stage_facts(database, staging, relation.type)
+
+
+def _needs_history(staging: Staging) -> bool:
+    """Review words are weighed against all reviews, and a usual title or price is the commonest of all sales."""
+    questions = ["SELECT count(words) FROM line_rows", *map(_NEEDS_USUAL.format, ITEM_FIELDS)]
+    return any(map(staging.count, questions))
+
+
+def _stage_events(database: Database, state: State, staging: Staging) -> None:
+    """A return may undo any earlier purchase, so a user's events are read all together."""
+    ordered = "SELECT DISTINCT basket FROM line_rows WHERE basket IS NOT NULL"
+    users = None if staging.has_history else "SELECT head FROM line_rows UNION FROM buyers"
+    if state.has_orders and users:
+        for ids in _ids(staging, ordered):
+            staging.append("buyers", pa.table({"id": pa.array(read_buyers(database, ids), pa.string())}))
+    keys = [relation.type for relation in state.relations if relation.is_interaction]
+    for key in [*keys, *["returned"] * has_facts(database, RETURNED), *["placed"] * state.has_orders]:
+        _stage_facts(database, staging, key, users)
+    if not state.has_orders:
+        return
+    if staging.has_history:
+        _stage_label(database, staging, ORDER)
+    else:
+        for ids in _ids(staging, f"{ordered} UNION SELECT tail FROM stored_facts WHERE type = 'placed'"):
+            _stage_nodes(staging, ORDER, read_orders(database, ids))
+    _stage_facts(database, staging, "contains")
+
+
+def _ids(staging: Staging, query: str, *values: str) -> Iterator[list[str]]:
+    return (batch[0].to_pylist() for batch in staging.batches(_HEADS_AT_ONCE, query, *values))
+
+
+def _stage_label(database: Database, staging: Staging, label: str) -> None:
+    for columns in read_nodes(database, label, _NODES_AT_ONCE):
+        _stage_nodes(staging, label, columns)
+
+
+def _stage_nodes(staging: Staging, label: str, columns: Columns) -> None:
+    if count := len(columns["id"]):
+        staging.append("stored_nodes", pa.table({**columns, "label": pa.repeat(label, count)}))
+
+
+def _stage_facts(database: Database, staging: Staging, key: str, heads: str | None = None, *values: str) -> None:
+    """The facts of all staged nodes, or of those that the query `heads` gives."""
+    relation = staging.relations[key]
+    query = "SELECT id FROM stored_nodes WHERE label = $1" + (f" AND id IN ({heads})" if heads else "")
+    for ids in _ids(staging, query, relation.head, *values):
+        columns = read_facts(database, relation, ids)
+        if count := len(columns["head"]):
+            named = {"type": pa.repeat(key, count), "head": pa.array(ids).take(columns["head"])}
+            staging.append("stored_facts", pa.table({**columns, **named}))
