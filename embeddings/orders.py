@@ -13,7 +13,7 @@ PLAIN, WEIGHED, RECENT, LATEST, SMALL = range(5)
 """The ways to count an order: as one; less if it is large; that, fading slowly and quickly; and by 2 / its size."""
 HALF_LIVES = 90, 25
 """In days."""
-LARGE = 30
+LARGE = 48
 """An order with more items than this, and than three quarters of the shop's orders, counts for less."""
 BEYOND_CHANCE, SURE = 6.63, 10.83
 """The log-likelihood ratios at which p is .01 and .001."""
@@ -23,7 +23,7 @@ PARTNERS, SUREST = 40, 10
 def count_orders(lines: Events, items: int) -> Tally:
     _, first, order, size = np.unique(lines.order, return_index=True, return_inverse=True, return_counts=True)
     large = max(LARGE, np.quantile(size, 0.75)) if len(size) else LARGE
-    worth, days = np.minimum(large / size, 1) ** 3, lines[first].days_old()
+    worth, days = np.minimum(large / size, 1) ** 6, lines[first].days_old()
     faded = (worth * 0.5 ** (days / life) for life in HALF_LIVES)
     ways = np.column_stack([np.ones(len(size)), worth, *faded, worth * 2 / np.maximum(size, 2)])
     return tally(order, lines.item, items, ways, np.array([0, 1, 2, 2, 1.0]))

@@ -19,7 +19,7 @@ from kinpath.reasoning.flow.episodes import with_counts
 from kinpath.reasoning.flow.lists import Lists, as_array
 from kinpath.reasoning.flow.network import Network
 from kinpath.reasoning.flow.tables import Tables
-from kinpath.reasoning.flow.tasks import AFFINITIES, TASKS, Teacher, answerable, start_walk, teachers
+from kinpath.reasoning.flow.tasks import AFFINITIES, FROM_EVENTS, TASKS, Teacher, answerable, start_walk, teachers
 from kinpath.reasoning.flow.trace import trace
 from kinpath.reasoning.flow.training import step_limit, train
 from kinpath.reasoning.flow.untrained import merit
@@ -50,7 +50,11 @@ class Flow(Reasoner):
             uniform = replace(self.config, learned_policy=False)
             networks = {
                 self._name(kind): Network(
-                    self.config if kind in self.teachers else uniform, slots, TASKS, *widths[kind]
+                    self.config if kind in self.teachers else uniform,
+                    slots,
+                    TASKS,
+                    *widths[kind],
+                    self.teachers.get(kind) in FROM_EVENTS,
                 )
                 for kind in self.kinds
             }

@@ -8,10 +8,32 @@ from kinpath.reasoning.flow.config import HOPS, Config
 GAIN_LIMIT = 5.0
 
 
+class Standard(nn.Module):
+    """Centres and scales each feature as the first batch shows it. Counts and times vary widely between shops."""
+
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(features))
+        self.register_buffer("scale", torch.zeros(features))
+
+    def forward(self, seen: Tensor, empty: Tensor, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+        """A linear layer's parameters with that folded in, which costs less than changing its input."""
+        if not self.scale.any() and (~empty).sum() > 1:
+            spread, self.centre[:] = torch.std_mean(seen.detach()[~empty], 0)
+            self.scale[:] = 1 / (spread + 0.25)
+        weight = weight * self.scale
+        return weight, bias - weight @ self.centre
+
+
 class Network(nn.Module):
     """No parameter belongs to a node, so new items and new facts need no training."""
 
-    def __init__(self, config: Config, slots: int, tasks: int, of_nodes: int, of_candidates: int) -> None:
+    def __init__(
+        self, config: Config, slots: int, tasks: int, of_nodes: int, of_candidates: int, standard: bool
+    ) -> None:
         super().__init__()
         channels, width = config.channels, config.width
         sizes = [slots + of_nodes + hop * (channels + 2) for hop in range(HOPS + 1)]
@@ -26,6 +48,7 @@ class Network(nn.Module):
         self.carry = nn.Parameter(torch.full((HOPS, channels), 0.7))
         self.asked = nn.Linear(width, width)
         self.evidence = nn.Linear(sizes[-1] + of_candidates, width)
+        self.standard = Standard(self.evidence.in_features) if standard else None
         self.attention = nn.Linear(width, 1)
         self.rivals = nn.Linear(2 * width, width)
         self.deeper = nn.Linear(width, width)
@@ -55,7 +78,10 @@ class Network(nn.Module):
 
     def score(self, seen: Tensor, asked: Tensor, empty: Tensor) -> Tensor:
         """seen (queries, shortlist, features), empty (queries, shortlist) -> scores (queries, shortlist)."""
-        evidence = torch.relu(self.evidence(seen) + self.asked(asked)[:, None])
+        weight, bias = self.evidence.weight, self.evidence.bias
+        if self.standard:
+            weight, bias = self.standard(seen, empty, weight, bias)
+        evidence = torch.relu(nn.functional.linear(seen, weight, bias) + self.asked(asked)[:, None])
         first = self.attention(evidence)[..., 0].masked_fill(empty, -1e4)
         rivals = self.rivals(torch.cat([(first.softmax(1)[:, None] @ evidence)[:, 0], asked], 1))
         score: Tensor = first + self.verdict(torch.relu(self.deeper(evidence) + rivals[:, None]))[..., 0]

@@ -5,6 +5,7 @@ from itertools import cycle
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from kinpath.arrays import Ints, pair_keys
@@ -13,7 +14,7 @@ from kinpath.reasoning.flow.config import Config
 from kinpath.reasoning.flow.episodes import Episode
 from kinpath.reasoning.flow.network import Network
 from kinpath.reasoning.flow.tables import Tables
-from kinpath.reasoning.flow.tasks import Teacher
+from kinpath.reasoning.flow.tasks import FROM_EVENTS, Teacher
 from kinpath.reasoning.holdout import Protocol, hold_out
 from kinpath.schema import USER, Kind
 
@@ -24,6 +25,7 @@ VALIDATION_SHARE, VALIDATION_QUERIES = 0.1, 600
 CHECK_EVERY, PATIENCE = 100, 3
 MOST_EPISODES, MOST_ORDER_EPISODES = 12, 6
 COLD_SHARE = 0.1
+HEAD = 50
 PASSES, FEWEST_STEPS = 8, 150
 
 
@@ -64,7 +66,7 @@ def train(
                 break
         practice[protocol] = cycle(batches)
 
-    rate = config.rate
+    rate = config.event_rate if teacher in FROM_EVENTS else config.rate
     optimizer = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.98), weight_decay=config.decay, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1, 2.05 - 2 * n / steps))
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98))
@@ -73,11 +75,15 @@ def train(
         if batch := next(practice[protocol], None):
             episode, queries = batch
             drawn = {kind: rng.choice(asked, config.batch // len(queries)) for kind, asked in queries.items()}
-            walk, right, _ = episode.walk(network, drawn)
+            walk, right, count = episode.walk(network, drawn)
             # Rank the targets first, and send them mass, so that they are shortlisted and their paths are heavy.
-            merit = walk.scores().log_softmax(1) + config.mass_loss * walk.log_mass()
+            scores = walk.scores()
+            merit = scores.log_softmax(1) + config.mass_loss * walk.log_mass()
+            loss = -(right * merit).sum(1) / right.sum(1).clamp(min=1)
+            if teacher in FROM_EVENTS:
+                loss = loss + config.ranking_loss * _misordering(scores, right, count)
             optimizer.zero_grad()
-            (-(right * merit).sum(1) / right.sum(1).clamp(min=1)).mean().backward()
+            loss.mean().backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
             optimizer.step()
             schedule.step()
@@ -92,6 +98,15 @@ def train(
                 break
         yield 1
     network.load_state_dict(weights)
+
+
+def _misordering(scores: Tensor, right: Tensor, count: Tensor) -> Tensor:
+    """(queries,): LambdaRank (Burges, 2010) at the head of each list. A pair counts for the NDCG that a swap moves."""
+    scores, top = scores.topk(min(HEAD, scores.shape[1]))
+    right, discount = right.gather(1, top), 1 / torch.log2(torch.arange(top.shape[1], device=top.device) + 2.0)
+    ideal = discount.cumsum(0)[count.long().clamp(1, min(10, len(discount))) - 1]
+    stake = right[:, :, None] * (1 - right[:, None]) * (discount[:, None] - discount).abs()
+    return (stake * torch.nn.functional.softplus(scores[:, None] - scores[:, :, None])).sum((1, 2)) / ideal
 
 
 def step_limit(graph: Snapshot, config: Config, teacher: Teacher) -> int:
