@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 RUN --mount=type=bind,target=/source,rw pip install --no-cache-dir /source
 RUN useradd --create-home kinpath && install -d -o kinpath -m 700 /home/kinpath/catalogue /home/kinpath/.cache

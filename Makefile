@@ -1,16 +1,16 @@
-# Every target sets up what it needs, given python3 (3.11 or newer) and make.
-PYTHON ?= python3
+# Every target sets up what it needs, given make and any python3. PYTHON= overrides .python-version.
+PYTHON ?=
 DATA ?=
 BENCH ?=
 
 BIN := .venv/bin
 READY := .venv/.installed
 DOMAINS := cypher embeddings ingest reasoning
-NEXT_NEO4J := 2026.08.1
+LTS_NEO4J := 5.26.30
 # A home holds one catalogue, so each data set gets its own: its name, and a checksum of its full paths.
 DEMO_HOME = .kinpath/$(if $(DATA),$(notdir $(abspath $(firstword $(DATA))))-$(firstword $(shell echo '$(abspath $(DATA))' | cksum)),sample)
 
-.PHONY: demo test lint bench stress clean
+.PHONY: demo test lint bench stress clean always
 
 demo: $(READY)
 	$(BIN)/kinpath --home $(DEMO_HOME) demo $(DATA)
@@ -32,27 +32,27 @@ bench: build/peers/.installed
 stress: $(READY)
 	@$(INSTALL) --python $(BIN)/python --editable '.[dev,ray]'
 	$(BIN)/pytest -m stress
-	KINPATH_NEO4J=$(NEXT_NEO4J) $(BIN)/pytest
+	KINPATH_NEO4J=$(LTS_NEO4J) $(BIN)/pytest
 
 clean:
 	for home in .kinpath/*/; do [ ! -d "$$home" ] || $(BIN)/kinpath --home "$$home" db stop || exit; done
 	rm -rf .kinpath .venv build dist *.egg-info .hypothesis .mypy_cache .pytest_cache .ruff_cache
 	find . -name __pycache__ -type d -prune -exec rm -rf {} +
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "kinpath needs Python 3.11 or newer: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+# The script leaves a .venv of the right Python untouched, so nothing is installed again.
+.venv/pyvenv.cfg: always
+	@sh scripts/make-venv.sh "$(PYTHON)"
 
 # uv installs torch several times faster than pip does, but it does not read pip's settings.
 INSTALL = index=$${PIP_INDEX_URL:-$$($(BIN)/python -m pip config get global.index-url 2>/dev/null)}; \
 	[ -z "$$index" ] || export UV_DEFAULT_INDEX="$${UV_DEFAULT_INDEX:-$$index}"; $(BIN)/uv pip install
 
-$(READY): pyproject.toml | $(BIN)/python
+$(READY): pyproject.toml .venv/pyvenv.cfg
 	[ -x $(BIN)/uv ] || { $(BIN)/python -m ensurepip >/dev/null && $(BIN)/python -m pip install --quiet --disable-pip-version-check uv; }
 	@$(INSTALL) --python $(BIN)/python --compile-bytecode --editable '.[dev]'
 	touch $@
 
-build/peers/.installed: benchmarks/peers/requirements.txt | $(READY)
+build/peers/.installed: benchmarks/peers/requirements.txt .venv/pyvenv.cfg | $(READY)
 	$(BIN)/uv venv --clear --python $(BIN)/python build/peers
 	@$(INSTALL) --python build/peers/bin/python --requirements $<
 	touch $@
