@@ -6,15 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import neo4j
 from neo4j import exceptions
 
 from kinpath.errors import InputError, ServerError
 
-Result = TypeVar("Result")
-Row = dict[str, Any]
+type Row = dict[str, Any]
 BEFORE_WRITE = ContextVar[Callable[[], None]]("before_write", default=lambda: None)
 """Called as each write transaction begins, and again if it is repeated. It may refuse by raising."""
 
@@ -83,7 +82,7 @@ class Database:
         """Run one query in a transaction of its own."""
         return self.transact(lambda transaction: execute(transaction, query, parameters))
 
-    def transact(self, work: Callable[[neo4j.ManagedTransaction], Result]) -> Result:
+    def transact[Result](self, work: Callable[[neo4j.ManagedTransaction], Result]) -> Result:
         """Run `work` in one write transaction. The driver repeats it after a passing failure."""
 
         @wraps(work)

@@ -8,14 +8,13 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
-Mask = NDArray[np.bool_]
-Texts = NDArray[np.object_]
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Ints = NDArray[np.integer[Any]]
+type Floats = NDArray[np.floating[Any]]
+type Mask = NDArray[np.bool_]
+type Texts = NDArray[np.object_]
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a loop to machine code that is cached on disk and lets other threads run."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 

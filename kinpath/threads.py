@@ -4,12 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 MOST_THREADS = 8
 
 
@@ -26,7 +23,7 @@ def workers() -> Iterator[ThreadPoolExecutor]:
         torch.set_num_threads(count)
 
 
-def pipelined(submit: Callable[[Job], Result], jobs: Iterable[Job], ahead: int) -> Iterator[Result]:
+def pipelined[Job, Result](submit: Callable[[Job], Result], jobs: Iterable[Job], ahead: int) -> Iterator[Result]:
     """What `submit` returns for each job, submitting no more than `ahead` jobs beyond the one being read."""
     waiting: deque[Result] = deque()
     for job in jobs:
@@ -36,10 +33,9 @@ def pipelined(submit: Callable[[Job], Result], jobs: Iterable[Job], ahead: int) 
     yield from waiting
 
 
-def in_order(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+def in_order[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
     with workers() as pool:
-        for future in pipelined(lambda job: pool.submit(work, job), jobs, MOST_THREADS):
-            yield future.result()
+        yield from pool.map(work, jobs, buffersize=MOST_THREADS)
 
 
 def _prepare() -> None:

@@ -10,8 +10,8 @@ from kinpath.errors import InputError
 from kinpath.ingest import limits
 from kinpath.ingest.report import Report
 
-NumberedRow = tuple[int, list[str]]
-IsHeader = Callable[[Sequence[str]], bool]
+type NumberedRow = tuple[int, list[str]]
+type IsHeader = Callable[[Sequence[str]], bool]
 
 
 @dataclass

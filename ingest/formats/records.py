@@ -12,7 +12,7 @@ from kinpath.errors import InputError
 from kinpath.ingest import limits
 from kinpath.ingest.formats.files import detect_encoding, read_lines
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 _TOO_DEEP = f"nested more than {limits.NESTING} deep."
 
 

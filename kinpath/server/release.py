@@ -5,6 +5,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import platformdirs
 from filelock import FileLock
@@ -23,7 +24,7 @@ class Release:
     """SHA-256 by path in a Maven repository."""
 
     @classmethod
-    def chosen(cls) -> "Release":
+    def chosen(cls) -> Self:
         version = os.environ.get("KINPATH_NEO4J") or DEFAULT
         known = sorted(path.stem for path in LISTS.glob("*.sha256"))
         if version not in known:
