@@ -44,7 +44,7 @@ class Database:
         """Neo4j runs a query on one core, so the pages of a large read are asked for side by side."""
 
     @classmethod
-    def connect(cls, uri: str, user: str, password: str, name: str | None = None) -> "Database":
+    def connect(cls, uri: str, user: str, password: str, name: str | None = None) -> Database:
         if re.match(r"[^/]*//[^/]*@|[^/]*@", uri):
             raise InputError("The URI must not hold a user or password. Set KINPATH_USER and KINPATH_PASSWORD.")
         try:

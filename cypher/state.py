@@ -73,7 +73,7 @@ class State:
         return json.dumps(asdict(self))
 
     @classmethod
-    def parse(cls, stored: str | None) -> "State":
+    def parse(cls, stored: str | None) -> State:
         values = json.loads(stored or "{}")
         if values.get("format", FORMAT) > FORMAT:
             raise StateError(

@@ -33,7 +33,7 @@ def default_model(texts: Sequence[str]) -> str:
     return MULTILINGUAL if 10 * sum(map(_is_not_latin, sample)) >= max(len(sample), 1) else ENGLISH
 
 
-def encode(texts: Sequence[str], model: str, cache: Path | None, device: "torch.device") -> Ints:
+def encode(texts: Sequence[str], model: str, cache: Path | None, device: torch.device) -> Ints:
     """Unit vectors times TEXT_SCALE, as int8 (texts, width). An empty text gives zeros; no text at all, width 0.
 
     `cache` is a folder, with one file for each model.
@@ -79,7 +79,7 @@ def _read(file: Path | None) -> tuple[Digests, NDArray[Any]]:
                 digests, vectors = stored["digests"], stored["vectors"]
             if (digests.dtype, vectors.dtype, digests.shape) == ("V16", np.int8, vectors.shape[:-1]):
                 return digests, vectors
-        except (OSError, ValueError, KeyError, EOFError, TypeError, NotImplementedError, BadZipFile):
+        except OSError, ValueError, KeyError, EOFError, TypeError, NotImplementedError, BadZipFile:
             pass
         remark(f"The cache of text vectors, {file}, is damaged, and will be rebuilt.")
     return np.empty(0, "V16"), np.empty((0, 0), np.int8)

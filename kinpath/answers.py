@@ -30,7 +30,7 @@ class Path:
     namer: Namer | None = field(default=None, compare=False, repr=False)
 
     @classmethod
-    def unpack(cls, start: Step, packed: str, namer: Namer | None = None) -> list["Path"]:
+    def unpack(cls, start: Step, packed: str, namer: Namer | None = None) -> list[Path]:
         """Read the `paths` of a stored answer: [[share, [label, id, via, reversed], ...], ...] without the start."""
         return [cls((start, *map(Step._make, steps)), share, namer) for share, *steps in json.loads(packed)]
 

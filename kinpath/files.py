@@ -29,7 +29,7 @@ def replacing(file: Path) -> Iterator[Path]:
             draft.unlink()
 
 
-def write_table(file: Path, pages: Iterable["pd.DataFrame"]) -> int:
+def write_table(file: Path, pages: Iterable[pd.DataFrame]) -> int:
     """Write pages of one table as .csv, .jsonl or .parquet. Returns the number of rows."""
     import pyarrow as pa
     from pyarrow import compute, csv, parquet

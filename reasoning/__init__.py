@@ -12,7 +12,7 @@ REASONERS = ("flow", "kgrr", "dkrl")
 """The first is the default."""
 
 
-def reasoner_class(name: str) -> type["Reasoner"]:
+def reasoner_class(name: str) -> type[Reasoner]:
     if name not in REASONERS:
         raise InputError(f"There is no reasoner called {name}. Choose one of {', '.join(REASONERS)}.")
     found: type[Reasoner] = getattr(import_module(f"{__name__}.{name}"), name.title())

@@ -42,10 +42,10 @@ def connect(
     uri: str | None = None,
     user: str | None = None,
     password: str | None = None,
-    driver: "neo4j.Driver | py2neo.Graph | None" = None,
+    driver: neo4j.Driver | py2neo.Graph | None = None,
     database: str | None = None,
     device: str | None = None,
-) -> "Kinpath":
+) -> Kinpath:
     """Open a catalogue on the home's own server, on the server at `uri`, or through a driver that stays the caller's.
 
     What is not given comes from KINPATH_HOME, KINPATH_URI, KINPATH_USER, KINPATH_PASSWORD, KINPATH_DATABASE and
@@ -73,7 +73,7 @@ def connect(
 class Kinpath:
     """One catalogue. An item is given by its id, or by words that only its title has."""
 
-    def __init__(self, space: Workspace, graph: "py2neo.Graph | None" = None) -> None:
+    def __init__(self, space: Workspace, graph: py2neo.Graph | None = None) -> None:
         self.space, self.questions, self._graph = space, Questions(space), graph
 
     def __enter__(self) -> Self:
@@ -86,7 +86,7 @@ class Kinpath:
         """Close the connection. The home's server keeps running."""
         self.space.close()
 
-    def ingest(self, source: str, *paths: "File | Mapping[str, pd.DataFrame]", **options: Any) -> "Report":
+    def ingest(self, source: str, *paths: File | Mapping[str, pd.DataFrame], **options: Any) -> Report:
         """Load files, folders, or for `tables` a mapping of items, interactions and links to frames."""
         from kinpath.api.load import load
 
@@ -134,7 +134,7 @@ class Kinpath:
         observed: bool = False,
         live: bool = False,
         **filters: Unpack[Filters],
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """What could replace each of these items."""
         listings = self.questions.substitutes(items, top, Filter(**filters), observed, live)
         return _frame(Answer, (answer for listing in listings for answer in listing.answers))
@@ -146,7 +146,7 @@ class Kinpath:
         observed: bool = False,
         live: bool = False,
         **filters: Unpack[Filters],
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """What goes with this item, or with several as a basket."""
         return _frame(Answer, self.questions.complements(items, top, Filter(**filters), observed, live).answers)
 
@@ -165,15 +165,15 @@ class Kinpath:
         listing = self.questions.recommend(user, items, top, Filter(**filters), observed, live, new)
         return _frame(Answer, listing.answers)
 
-    def why(self, query: str, item: str, *, user: bool = False, **filters: Unpack[Filters]) -> "pd.DataFrame":
+    def why(self, query: str, item: str, *, user: bool = False, **filters: Unpack[Filters]) -> pd.DataFrame:
         """For each kind: the rank and paths of `item` among the answers for `query`, or why it is not listed."""
         return _frame(Verdict, self.questions.why(query, item, user, Filter(**filters)))
 
-    def search(self, words: str, limit: int = 10) -> "pd.DataFrame":
+    def search(self, words: str, limit: int = 10) -> pd.DataFrame:
         """The items whose titles hold these words."""
         return _frame(Match, self.questions.search(words, limit))
 
-    def answers(self, kind: Kind | Sequence[Kind] = ()) -> "pd.DataFrame":
+    def answers(self, kind: Kind | Sequence[Kind] = ()) -> pd.DataFrame:
         """All stored answers, in the columns of `export`."""
         import pandas as pd
 
@@ -190,12 +190,12 @@ class Kinpath:
 
     def ask(
         self,
-        queries: "File | pd.DataFrame",
+        queries: File | pd.DataFrame,
         out: File | None = None,
         *,
         kind: Kind | None = None,
         top: int | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Answer a table of queries, and write the answers to `out` if it is given. A bad row gets an `error`."""
         from kinpath.api.batch import ask
 
@@ -203,7 +203,7 @@ class Kinpath:
 
     def browser(
         self, query: str | None = None, *, kind: Kind | None = None, files: File | None = None, at: str | None = None
-    ) -> "Browser":
+    ) -> Browser:
         """A link that draws a tree of reasons in Neo4j Browser. Writes Browser's style and favourites to `files`."""
         from kinpath.api.browser import browser
 
@@ -221,7 +221,7 @@ class Kinpath:
 
         return write_report(self.space, Path(file), customers)
 
-    def py2neo_paths(self, paths: Iterable[WalkedPath | None]) -> "list[py2neo.Path | None]":
+    def py2neo_paths(self, paths: Iterable[WalkedPath | None]) -> list[py2neo.Path | None]:
         """A `path` column as py2neo Paths, bound to the Graph that `connect` was given."""
         from kinpath.api.py2neo import bound_paths
 
@@ -246,7 +246,7 @@ class Kinpath:
     def status(self) -> Status:
         return status(self.space)
 
-    def cypher(self, query: str, /, **parameters: Any) -> "pd.DataFrame":
+    def cypher(self, query: str, /, **parameters: Any) -> pd.DataFrame:
         import pandas as pd
 
         return pd.DataFrame(self.questions.cypher(query, parameters))
@@ -259,7 +259,7 @@ def _kinds(kind: Kind | Sequence[Kind]) -> tuple[Kind, ...]:
     return tuple(known for known in KINDS if known in kinds)
 
 
-def _frame(record: Any, rows: Iterable[Any]) -> "pd.DataFrame":
+def _frame(record: Any, rows: Iterable[Any]) -> pd.DataFrame:
     from kinpath.api.frames import frame
 
     return frame(record._fields, list(rows))

@@ -65,7 +65,7 @@ def last_evaluation(space: Workspace) -> pd.DataFrame | None:
     try:
         saved = json.loads((space.home.path / RESULTS).read_bytes())
         return _frame(saved["rows"], saved["settings"]) if saved["source"] == source else None
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
 
 

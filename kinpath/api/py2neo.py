@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import py2neo
 
 
-def sign_in(graph: "py2neo.Graph") -> tuple[str, str, str, str | None]:
+def sign_in(graph: py2neo.Graph) -> tuple[str, str, str, str | None]:
     """The URI, user, password and database of a Graph."""
     if not hasattr(graph, "service"):
         raise InputError(f"The driver must be a neo4j.Driver or a py2neo Graph, not a {type(graph).__name__}.")
@@ -21,11 +21,11 @@ def sign_in(graph: "py2neo.Graph") -> tuple[str, str, str, str | None]:
     return f"{profile.scheme}://{profile.address}", profile.user, profile.password, graph.name
 
 
-def bound_paths(graph: "py2neo.Graph", paths: Iterable[Path | None]) -> "list[py2neo.Path | None]":
+def bound_paths(graph: py2neo.Graph, paths: Iterable[Path | None]) -> list[py2neo.Path | None]:
     return [path and _bound(graph, path) for path in paths]
 
 
-def _bound(graph: "py2neo.Graph", path: Path) -> "py2neo.Path":
+def _bound(graph: py2neo.Graph, path: Path) -> py2neo.Path:
     import py2neo
 
     ids, vias = [step.id for step in path], [step.via for step in path]

@@ -149,7 +149,7 @@ class Questions:
         return list(dict.fromkeys(map(self.item, _some(texts))))
 
     @contextmanager
-    def _live(self, state: State) -> Iterator["LiveQuestions"]:
+    def _live(self, state: State) -> Iterator[LiveQuestions]:
         """What a walk read serves the next one. It is taken out while in use, so that no other thread shares it and
         a walk that fails leaves nothing half read."""
         from kinpath.api.live import LiveQuestions

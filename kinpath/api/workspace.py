@@ -56,7 +56,7 @@ class Workspace:
         return Database.connect(str(self.uri), user, password, self._name)
 
     @cached_property
-    def device(self) -> "torch.device":
+    def device(self) -> torch.device:
         import torch
 
         if self.device_name not in ("auto", "cpu", "cuda"):

@@ -48,7 +48,7 @@ class App:
         self.context, self.options = context, options
 
     @cached_property
-    def kinpath(self) -> "Kinpath":
+    def kinpath(self) -> Kinpath:
         if COMMANDS.get(self.context.invoked_subcommand or "") in QUICK:
             _import_bare_driver()
         from kinpath.api import connect

@@ -80,7 +80,7 @@ def evaluate(app: App, /, protocols: tuple[str, ...], as_json: bool, **options: 
     next_step("report", "report.html")
 
 
-def _print_figures(results: "pd.DataFrame", keys: list[str], headings: dict[str, str], digits: int, title: str) -> None:
+def _print_figures(results: pd.DataFrame, keys: list[str], headings: dict[str, str], digits: int, title: str) -> None:
     lines = []
     for names, rows in results[results["metric"].isin(headings)].groupby(keys, sort=False):
         cells = {}

@@ -87,7 +87,7 @@ def report(app: App, file: Path, customers: bool) -> None:
     note(f"Next: open {file.resolve().as_uri()}")
 
 
-def _print(found: "Browser") -> None:
+def _print(found: Browser) -> None:
     password = f"the password in {found.password_file}" if found.password_file else "your password"
     say(f"Neo4j Browser is at {found.address}\nSign in as {found.user}, with {password}\n")
     if found.setup:

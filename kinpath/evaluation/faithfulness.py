@@ -46,7 +46,7 @@ def faithfulness(
 
 
 def _shown_and_second(answers: Answers, row: int) -> tuple[Route, Route | None]:
-    shown, *others = map(Route.unpadded, answers.nodes[row], answers.slots[row])
+    shown, *others = map(Route.unpadded, answers.nodes[row], answers.slots[row], strict=True)
     return shown, next((route for route in others if len(route.slots) == len(shown.slots) and route != shown), None)
 
 

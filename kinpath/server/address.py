@@ -24,7 +24,7 @@ class Address:
     password_file: Path
 
     @contextmanager
-    def connect(self) -> Iterator["Database"]:
+    def connect(self) -> Iterator[Database]:
         from kinpath.cypher.database import Database
 
         database = Database.connect(self.uri, self.user, self.password)
@@ -36,7 +36,7 @@ def stored_ports(layout: Layout) -> list[int]:
     """The Bolt and HTTP ports of the last start, or none."""
     try:
         return [int(port) for port in layout.ports.read_text().split()]
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return []
 
 

@@ -72,7 +72,7 @@ def free_ports(preferred: list[int]) -> tuple[int, int]:
         def take(port: int) -> int:
             try:
                 listener = socket.create_server((LOOPBACK, port))
-            except (OSError, OverflowError):
+            except OSError, OverflowError:
                 listener = socket.create_server((LOOPBACK, 0))
             return int(held.enter_context(listener).getsockname()[1])
 

@@ -30,7 +30,7 @@ class Server:
     def pid(self) -> int | None:
         try:
             pid = int(self.layout.pid.read_text())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None
         return pid if process.serves(pid, self.layout) else None
 

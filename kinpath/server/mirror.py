@@ -31,7 +31,7 @@ class Mirror:
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
     @classmethod
-    def chosen(cls) -> "Mirror":
+    def chosen(cls) -> Mirror:
         """$KINPATH_MAVEN_MIRROR, or the mirror of Central in the user's Maven settings, or Central itself."""
         if url := os.environ.get("KINPATH_MAVEN_MIRROR"):
             return cls(url)

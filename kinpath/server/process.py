@@ -57,6 +57,6 @@ def _options_file(pid: int, folder: Path) -> Path | None:
         if Path(program).name == "java" and options.startswith(f"@{folder}/"):
             is_ours = process.uids().real == os.getuid() or process.uids().real == folder.stat().st_uid
             return Path(options[1:]) if is_ours else None
-    except (psutil.Error, OSError, ValueError):
+    except psutil.Error, OSError, ValueError:
         pass
     return None

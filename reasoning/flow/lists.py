@@ -20,7 +20,7 @@ class Lists(NamedTuple):
         return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
     @classmethod
-    def of(cls, owner: Ints, node: Ints, queries: int) -> "Lists":
+    def of(cls, owner: Ints, node: Ints, queries: int) -> Lists:
         return cls(np.searchsorted(owner, np.arange(queries + 1)), node.astype(np.int32))
 
 
