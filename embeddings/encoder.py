@@ -52,7 +52,7 @@ class Encoder:
             )
             for done in in_order(encode, batches):
                 advance(done)
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)  # type: ignore[no-any-return]
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
     def _batches(self, texts: list[str]) -> Iterator[Ints]:
         """Texts with about as many tokens go together, so that next to nothing is spent on padding."""

@@ -8,7 +8,7 @@ from kinpath.arrays import Floats, Ints, compiled
 
 
 def unit(vectors: Floats) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-9))  # type: ignore[no-any-return]
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-9))
 
 
 def summed(owner: Ints, vectors: Floats, owners: int) -> Floats:
@@ -45,7 +45,8 @@ def _keep_best(owner: Ints, score: Floats, counts: Ints) -> Ints:
         last = first + 1
         while last < len(owner) and owner[last] == owner[first]:
             last += 1
-        scores, least, count = score[first:last], -np.inf, counts[owner[first]]
+        scores, count = score[first:last], counts[owner[first]]
+        least: float | np.floating = -np.inf
         if len(scores) > count:
             least = scores.max() if count == 1 else np.partition(scores, len(scores) - count)[len(scores) - count]
         ties = count - (scores > least).sum()

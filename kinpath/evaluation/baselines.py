@@ -69,7 +69,7 @@ BASELINES: dict[str, Callable[[Snapshot, Relation], Scorer]] = {
 def best_items(graph: Snapshot, scorer: Scorer, question: Question) -> tuple[Ints, Ints]:
     """Lists as (position of the query, item), best first. Popular items fill a list that the method leaves short."""
     standing = graph.popularity[: graph.item_count]
-    scores = scorer(question.queries) + (1e-7 * standing / max(standing.max(), 1)).astype(np.float32)
+    scores = scorer(question.queries) + (1e-7 * standing / standing.max(initial=1)).astype(np.float32)
     owner, known = question.known(graph)
     scores[owner[graph.is_item[known]], known[graph.is_item[known]]] = -np.inf
     top = min(question.top, graph.item_count)

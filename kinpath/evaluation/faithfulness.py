@@ -28,7 +28,7 @@ def faithfulness(
         surgery = Surgery(graph, np.unique(answers.slots))
         drops = np.full((3, len(question.queries)), np.nan)
         for owner in np.unique(answers.owner):
-            row = rng.choice(np.flatnonzero(answers.owner == owner))
+            row = int(rng.choice(np.flatnonzero(answers.owner == owner)))
             shown, second = _shown_and_second(answers, row)
             routes = shown, surgery.another(shown, rng), second
             if any(routes[1:]):

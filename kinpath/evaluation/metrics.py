@@ -26,7 +26,7 @@ def ranking_quality(owner: Ints, item: Ints, targets: sp.csr_array, top: int) ->
     rows, columns = targets.nonzero()
     hit = (place < top) & np.isin(owner.astype(np.int64) << 32 | item, rows.astype(np.int64) << 32 | columns)
     wanted, found = np.bincount(rows, minlength=count), np.bincount(owner[hit], minlength=count)
-    ideal = np.cumsum(1 / np.log2(np.arange(min(top, wanted.max())) + 2))[np.minimum(wanted, top) - 1]
+    ideal = np.cumsum(1 / np.log2(np.arange(min(top, int(wanted.max()))) + 2))[np.minimum(wanted, top) - 1]
     return {
         "ndcg": np.bincount(owner[hit], 1 / np.log2(place[hit] + 2), count) / ideal,
         "recall": found / wanted,

@@ -47,7 +47,7 @@ class Search:
         values *= open_moves(graph, self.space, self.moves, trails.end, config)
         values *= trails.length[:, None] + np.array([move.hops for move in self.moves]) <= config.hops
         np.put_along_axis(values, np.argsort(-values, 1, kind="stable")[:, config.turns :], 0, 1)
-        return values / (values.sum(1, keepdims=True) + 1e-300)  # type: ignore[no-any-return]
+        return values / (values.sum(1, keepdims=True) + 1e-300)
 
     def _branch(self, graph: Neighbourhoods, trails: Trails, shares: Floats, known: Ints) -> Trails:
         """Each query's heaviest paths after one more move."""
