@@ -2,11 +2,13 @@
 #   docker compose run --rm kinpath demo
 services:
   neo4j:
-    image: neo4j:5.26.30-community
+    image: neo4j:2026.08.1-community
     environment:
       NEO4J_AUTH: neo4j/${KINPATH_PASSWORD:?set KINPATH_PASSWORD in .env}
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
+      NEO4J_server_fleet__discovery_enabled: "false"
+      NEO4J_dbms_fleet__manager_enabled: "false"
       NEO4J_server_memory_heap_max__size: 1536m
       NEO4J_server_memory_pagecache_size: 2g
       NEO4J_db_tx__log_rotation_retention__policy: keep_none

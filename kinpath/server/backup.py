@@ -12,7 +12,7 @@ from kinpath.cypher.state import read_state
 from kinpath.errors import InputError, ServerError, StateError
 from kinpath.home import Home, write_private
 from kinpath.progress import stage
-from kinpath.server import archive, java, process
+from kinpath.server import archive, java, process, versions
 from kinpath.server.address import Address
 from kinpath.server.launch import launch
 from kinpath.server.layout import Layout
@@ -27,6 +27,8 @@ def back_up(layout: Layout, running: Address | None, file: Path, overwrite: bool
         raise InputError(f"{file} exists. Choose another name, or add --overwrite.")
     if not layout.data.exists() and not layout.restored.exists():
         raise StateError(f"{layout.home.path} has no graph to back up.")
+    if running:
+        versions.refuse_older(layout)
     # A server that was killed has to start and stop before its files can be dumped.
     with writers_shut_out(running or launch(layout)):
         process.end(layout)

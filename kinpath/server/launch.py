@@ -1,16 +1,17 @@
 """From a folder to a server that answers. The caller holds the home's lock."""
 
+import json
 import os
 import secrets
 import shutil
 import socket
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from kinpath.errors import ServerError
 from kinpath.home import write_private
 from kinpath.progress import stage
-from kinpath.server import java, process
+from kinpath.server import java, process, versions
 from kinpath.server.address import LOOPBACK, Address, stored_address, stored_ports
 from kinpath.server.layout import Layout
 from kinpath.server.release import Release
@@ -29,6 +30,7 @@ def launch(layout: Layout) -> Address:
     # A server that is running but not recorded may be starting or stopping. Starting again covers both.
     process.end(layout)
     move_restored_in(layout)
+    versions.refuse_older(layout)
     _need_room(layout)
     release.jars()
     with stage(f"Starting Neo4j {release.version}"):
@@ -48,6 +50,8 @@ def launch(layout: Layout) -> Address:
                     layout.half_made.unlink()
                     os.sync()  # or a power cut could bring the mark back, on a graph with data
                 clear_leftovers(layout)
+                # Not sooner: a start that fails on a setting leaves the graph fit for the release that it had.
+                write_private(layout.version, f"{release.version}\n")
                 write_private(layout.pid, f"{pid}\n")
                 return stored_address(layout)
             output = layout.console.read_text(errors="replace")
@@ -100,7 +104,7 @@ def _need_room(layout: Layout) -> None:
 
 def _need_graph(layout: Layout) -> None:
     """Neo4j also calls itself started when the database has failed to open."""
-    log = layout.debug_log.read_text(errors="replace")
+    log = "\n".join(map(_plain, layout.debug_log.read_text(errors="replace").splitlines()))
     if "Failed to start DatabaseId" not in log:
         return
     process.end(layout)
@@ -108,6 +112,14 @@ def _need_graph(layout: Layout) -> None:
     if f"{STRICT_LOG}=false" in log:
         remedy += f", or drop the log's damaged end by starting once with {STRICT_LOG}=false in {layout.own_settings}"
     raise ServerError(f"Neo4j cannot open the graph: {java.cause(log)} (more in {layout.debug_log}). {remedy}.")
+
+
+def _plain(line: str) -> str:
+    """The calendar releases write each entry of debug.log as one line of JSON."""
+    with suppress(ValueError, KeyError, TypeError):
+        entry = json.loads(line)
+        return f"{entry['time']} {entry['level']} {entry['message']}\n{entry.get('stacktrace', '')}"
+    return line
 
 
 def _comes_up(pid: int, layout: Layout) -> bool:

@@ -10,6 +10,8 @@ class Layout:
         self.data = self.root / "data"
         self.half_made = self.data / "half-made"
         """Exists from before Neo4j first runs here until it first answers."""
+        self.version = self.data / "neo4j-version"
+        """The release that last answered on this data."""
         self.imports = self.root / "import"
         self.settings = self.root / "conf" / "neo4j.conf"
         self.console = self.root / "logs" / "console.log"

@@ -5,12 +5,12 @@ Nearly every command finds the server running, so whatever else is needed is imp
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kinpath.errors import ServerError
 from kinpath.home import Home
-from kinpath.server import process
+from kinpath.server import process, versions
 from kinpath.server.address import Address, stored_address
 from kinpath.server.layout import Layout
 
@@ -38,13 +38,13 @@ class Server:
         return stored_address(self.layout) if self.pid else None
 
     def start(self) -> Address:
-        """The address of the server, which is first fetched, set up and started where that is needed."""
-        if address := self.running():
+        """The address of the server, which is first fetched, set up, started or upgraded where that is needed."""
+        if address := self._current():
             return address
         from kinpath.server.launch import launch
 
         with self._alone():
-            return self.running() or launch(self.layout)
+            return self._current() or self._retire() or launch(self.layout)
 
     def stop(self) -> bool:
         """Says whether a server was running."""
@@ -80,8 +80,27 @@ class Server:
         from kinpath.server.launch import drop_half_made
 
         with self._alone():
+            versions.refuse_older(self.layout)
             drop_half_made(self.layout)
             return admin(self.layout, *arguments)
+
+    def _current(self) -> Address | None:
+        return self.running() if versions.recorded(self.layout) == versions.chosen() else None
+
+    def _retire(self) -> Address | None:
+        """Stop a server of an older release. One that a writer is using stays, and its address is returned."""
+        from kinpath.cypher.lock import running
+        from kinpath.server.release import Release
+
+        if not (address := self.running()):
+            return None
+        versions.refuse_older(self.layout)
+        with suppress(ServerError), address.connect() as database:
+            if running(database, "writer"):
+                return address
+        Release.chosen().jars()  # A failed download must not cost the server that works.
+        process.end(self.layout, gently=not self._is_broken())
+        return None
 
     def _is_broken(self) -> bool:
         try:

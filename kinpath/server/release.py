@@ -10,11 +10,9 @@ from typing import Self
 import platformdirs
 from filelock import FileLock
 
-from kinpath.errors import InputError, ServerError
+from kinpath.errors import ServerError
 from kinpath.progress import stage
-
-DEFAULT = "5.26.30"
-LISTS = Path(__file__).with_name("releases")
+from kinpath.server import versions
 
 
 @dataclass(frozen=True)
@@ -25,11 +23,8 @@ class Release:
 
     @classmethod
     def chosen(cls) -> Self:
-        version = os.environ.get("KINPATH_NEO4J") or DEFAULT
-        known = sorted(path.stem for path in LISTS.glob("*.sha256"))
-        if version not in known:
-            raise InputError(f"KINPATH_NEO4J is {version}, and must be one of {', '.join(known)}.")
-        lines = (line.split() for line in (LISTS / f"{version}.sha256").read_text().splitlines())
+        version = versions.chosen()
+        lines = (line.split() for line in (versions.LISTS / f"{version}.sha256").read_text().splitlines())
         return cls(version, {path: checksum for checksum, path in lines})
 
     @property

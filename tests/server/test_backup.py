@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import stat
 import tarfile
 import zipfile
@@ -168,8 +169,9 @@ def test_a_restore_mends_a_store_that_no_longer_starts(backup, new_server):
     target.stop()
     for file in target.layout.data.glob("databases/neo4j/neostore*"):
         file.write_bytes(b"rot")
-    with pytest.raises(ServerError, match="db restore"):
+    with pytest.raises(ServerError, match="db restore") as refusal:
         target.start()
+    assert re.search(r"cannot open the graph: [\w.]+Exception", str(refusal.value))
     target.restore(backup, overwrite=True)
     assert contents(target) == ("saved", "saved")
     target.stop()
