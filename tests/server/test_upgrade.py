@@ -191,8 +191,9 @@ def test_a_running_old_server_is_backed_up_whole(old, whole, tmp_path):
 
 
 @pytest.mark.stress
-def test_a_setting_that_only_the_old_release_knows_leaves_the_way_back_open(old, whole):
-    old.layout.own_settings.write_text("internal.dbms.bolt.netty_server_shutdown_quiet_period=0\n")
-    with pytest.raises(ServerError, match="quiet_period"):
+def test_a_start_that_fails_on_a_setting_leaves_the_way_back_open(old, whole):
+    old.layout.own_settings.write_text("server.no_such_thing=1\n")
+    with pytest.raises(ServerError, match="no_such_thing"):
         old.start()
+    old.layout.own_settings.unlink()
     assert contents(start_old(old)) == whole
