@@ -8,7 +8,7 @@ from kinpath.cypher.database import Database
 from kinpath.errors import StateError
 from kinpath.schema import ITEM, Relation
 
-FORMAT = 1
+FORMAT = 2
 STORED = "COLLECT { MATCH (k:Kinpath {id: 'state'}) RETURN k.state }[0]"
 """An expression for the stored state, so that another query can fetch it on the same round trip."""
 
@@ -23,6 +23,7 @@ class State:
     relations: list[Relation] = field(default_factory=list)
     """The catalogue's relations, without the derived ones."""
     has_orders: bool = False
+    """Whether there are Order nodes. They are in neither `relations` nor `labels`, as no path goes through them."""
     derived: list[Relation] = field(default_factory=list)
     """The relations that `embed` has derived from orders and times."""
     top_rating: float | None = None

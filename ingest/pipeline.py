@@ -13,6 +13,7 @@ from kinpath.cypher.contents import is_blank
 from kinpath.cypher.database import Database
 from kinpath.cypher.facts import await_earlier_writes
 from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.migration import migrate
 from kinpath.cypher.state import State, read_state
 from kinpath.errors import InputError
 from kinpath.ingest import bulk
@@ -63,6 +64,7 @@ def ingest(
         elif dry_run:
             state = read_state(database)
         else:
+            migrate(database)
             state = lock.enter_context(sole_writer(database))
             await_earlier_writes(database)
             if state.unfinished == "ingest":

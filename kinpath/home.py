@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kinpath.errors import InputError, StateError
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "kinpath-format"
 
 
@@ -60,6 +60,8 @@ class Home:
             raise StateError(
                 f"{self.path} has format {int(found)}, and this kinpath reads up to {FORMAT}. Upgrade kinpath."
             )
+        if int(found) < FORMAT:  # before its graph is migrated, so that an older kinpath never meets one half done
+            write_private(marker, f"{FORMAT}\n")
 
 
 def write_private(path: Path, text: str) -> None:

@@ -10,6 +10,7 @@ import neo4j
 
 from kinpath.cypher.database import Database
 from kinpath.cypher.lock import sole_writer
+from kinpath.cypher.migration import migrate
 from kinpath.cypher.state import State, save_state
 from kinpath.errors import InputError, StateError
 from kinpath.home import Home
@@ -45,6 +46,15 @@ class Workspace:
 
     @cached_property
     def database(self) -> Database:
+        database = self._connect()
+        try:
+            migrate(database)
+        except BaseException:
+            self._disconnect(database)
+            raise
+        return database
+
+    def _connect(self) -> Database:
         if self._driver:
             return Database(self._driver, self._name)
         if server := self.server:
@@ -70,6 +80,7 @@ class Workspace:
     @contextmanager
     def writing(self) -> Iterator[State]:
         """Be the one writer of a graph that is wholly loaded."""
+        migrate(self.database)  # a backup may have been restored since the connection was made
         with sole_writer(self.database) as state:
             require_facts(state)
             if state.unfinished == "ingest":
@@ -86,8 +97,11 @@ class Workspace:
         save_state(self.database, state)
 
     def close(self) -> None:
-        database = self.__dict__.pop("database", None)
-        if database and not self._driver:
+        if database := self.__dict__.pop("database", None):
+            self._disconnect(database)
+
+    def _disconnect(self, database: Database) -> None:
+        if not self._driver:
             database.driver.close()
 
 
