@@ -1,22 +1,67 @@
-"""Remove one customer, and their part in the derived relations."""
+"""Remove one customer, their orders, and their part in the derived relations."""
 
-from kinpath.cypher.database import Database, quoted
-from kinpath.schema import CO_CHOSEN, Relation
+from neo4j import ManagedTransaction
+
+from kinpath.cypher.database import Database, execute, quoted
+from kinpath.cypher.state import State
+from kinpath.cypher.twins import belongs_to
+from kinpath.schema import CO_CHOSEN, CO_ORDERED, FOLLOWED_BY, SUPPORT, Relation, stated_by
+
+REACH = 10
+"""FOLLOWED_BY counts a user who first chose its second item within this many visits of first choosing its first."""
+
+_USER = "MATCH (u:User {id: $id}) WHERE u.kinpath"
+_BOUGHT = "MATCH (u)-[:PLACED]->(o:Order)-[l:CONTAINS]->(a:Item) WHERE l.quantity > coalesce(l.returned, 0)"
+_TOGETHER = f"MATCH (a)-[r:{CO_ORDERED.type}]->(b:Item) WHERE {belongs_to(CO_ORDERED)}"
 
 
-def _pairs(interaction: Relation) -> str:
-    chose = quoted(interaction.type)
-    return f"MATCH (u)-[:{chose}]->(a:Item)-[r:CO_CHOSEN]->(b:Item) WHERE EXISTS {{ (u)-[:{chose}]->(b) }}"
+def _times(choice: str) -> str:
+    """When the choice was made, in order. What has no time came before all else."""
+    dated = f"coalesce({choice}.times, [t IN [{choice}.timestamp] WHERE t IS NOT NULL])"
+    return f"(CASE WHEN coalesce({choice}.count, 1) > size({dated}) THEN [-Infinity] ELSE [] END + {dated})"
 
 
-def resting_on(database: Database, interaction: Relation, id: str) -> list[tuple[str, str, str]]:
-    """The CO_CHOSEN facts that no other user stands behind, as (type, head id, tail id)."""
-    query = f"MATCH (u:User {{id: $id}}) {_pairs(interaction)} AND r.users <= 1 RETURN a.id AS head, b.id AS tail"
-    return [(CO_CHOSEN.type, row["head"], row["tail"]) for row in database.read(query, id=id)]
+def _parts(state: State) -> dict[Relation, str]:
+    """For each derived relation, clauses that give the facts `r` that count user `u`, and for how much: `part`."""
+    parts = {
+        CO_ORDERED: f"""{_BOUGHT} WITH a, collect(o) AS orders {_TOGETHER}
+            UNWIND orders AS o MATCH (o)-[l:CONTAINS]->(b) WHERE l.quantity > coalesce(l.returned, 0)
+            WITH r, count(*) AS part"""
+    }
+    if interaction := stated_by("recommendations", state.relations):
+        chose = quoted(interaction.type)
+        parts[CO_CHOSEN] = f"""MATCH (u)-[:{chose}]->(:Item)-[r:{CO_CHOSEN.type}]->(b:Item)
+            WHERE EXISTS {{ (u)-[:{chose}]->(b) }} WITH r, 1 AS part"""
+        parts[FOLLOWED_BY] = f"""MATCH (u)-[c:{chose}]->() UNWIND {_times("c")} AS time
+            WITH u, collect(DISTINCT time) AS visits
+            MATCH (u)-[c:{chose}]->(:Item)-[r:{FOLLOWED_BY.type}]->(:Item)<-[d:{chose}]-(u)
+            WHERE {belongs_to(FOLLOWED_BY)} AND NOT coalesce(c.rating < $liked OR d.rating < $liked, false)
+            WITH r, visits, {_times("c")}[0] AS first, {_times("d")}[0] AS second
+            WHERE 0 < size([visit IN visits WHERE first < visit <= second]) <= {REACH} WITH r, 1 AS part"""
+    return parts
 
 
-def delete_user(database: Database, interaction: Relation, id: str) -> None:
-    query = f"""MATCH (u:User {{id: $id}}) WHERE u.kinpath
-        CALL (u) {{ {_pairs(interaction)} SET r.users = r.users - 1 WITH r WHERE r.users <= 0 DELETE r }}
-        DETACH DELETE u"""
-    database.write(query, id=id)
+def resting_on(database: Database, state: State, id: str) -> list[tuple[str, str, str]]:
+    """The derived facts that no one else stands behind, as (type, head id, tail id)."""
+    found = []
+    for relation, part in _parts(state).items():
+        query = f"""{_USER} {part} WHERE r.{SUPPORT[relation]} <= part
+            RETURN startNode(r).id AS head, endNode(r).id AS tail"""
+        rows = database.read(query, id=id, liked=state.lowest_liking)
+        found += [(relation.type, row["head"], row["tail"]) for row in rows]
+    return found
+
+
+def delete_user(database: Database, state: State, id: str) -> None:
+    """In one transaction, so that a second try cannot take their part out twice."""
+    statements = [f"{_BOUGHT} WITH a, count(*) AS orders {_TOGETHER} SET r.of = r.of - orders"]
+    for relation, part in _parts(state).items():
+        support = f"r.{SUPPORT[relation]}"
+        statements.append(f"{part} SET {support} = {support} - part WITH r WHERE {support} <= 0 DELETE r")
+    statements += ["MATCH (u)-[:PLACED]->(o:Order) WHERE o.kinpath DETACH DELETE o", "DETACH DELETE u"]
+
+    def work(transaction: ManagedTransaction) -> None:
+        for statement in statements:
+            execute(transaction, f"{_USER} {statement}", {"id": id, "liked": state.lowest_liking})
+
+    database.transact(work)
