@@ -12,26 +12,27 @@ from kinpath.schema import ITEM, ORDER, USER
 FEWEST_FACTS = 1_500_000
 """With fewer, the server's restart costs what the import saves."""
 
-# No label holds a tab, so that separates an item's two.
+# The importer takes a list as text. No label holds a tab, so that separates the values.
 _NODES = f"""
 SELECT rowid AS ":ID", if(label = '{ITEM}', label || chr(9) || $item_label, label) AS ":LABEL", id, true AS kinpath,
-    title, description, price, from_sales, timestamp, if(label IN ('{ITEM}', '{USER}', '{ORDER}'), NULL, id) AS name
-FROM nodes
-UNION ALL BY NAME SELECT count(*) AS ":ID", 'Kinpath' AS ":LABEL", 'state' AS id, $state AS state FROM nodes
+    title, description, price, array_to_string(from_sales, chr(9)) AS "from_sales:string[]", timestamp,
+    if(label IN ('{ITEM}', '{USER}', '{ORDER}'), NULL, id) AS name FROM nodes
+UNION ALL BY NAME SELECT max(rowid) + 1 AS ":ID", 'Kinpath' AS ":LABEL", 'state' AS id, $state AS state FROM nodes
 """
 _FACTS = """
 SELECT a.rowid AS ":START_ID", b.rowid AS ":END_ID", name AS ":TYPE" {}
-FROM (SELECT * REPLACE (nullif(count, 1) AS count) FROM facts) f JOIN relations USING (type)
+FROM facts f JOIN relations USING (type)
 JOIN nodes a ON a.label = head_label AND a.id = head JOIN nodes b ON b.label = tail_label AND b.id = tail
 ORDER BY 1
 """
+_SPELLED = {"count": "nullif(count, 1) AS count", "times": 'array_to_string(times, chr(9)) AS "times:long[]"'}
 
 
 def write_import_files(staging: Staging, state: State, nodes: Path, facts: Path) -> None:
     """The state goes in as a node, so that the graph is never seen without it."""
     staging.save(_NODES, nodes, item_label=state.item_label, state=state.stored)
     used = [name for name in DETAILS if staging.count(f"SELECT count({name}) FROM facts")]
-    staging.save(_FACTS.format("".join(f", f.{name}" for name in used)), facts)
+    staging.save(_FACTS.format("".join(", " + _SPELLED.get(name, f"f.{name}") for name in used)), facts)
 
 
 def complete(database: Database, state: State) -> None:

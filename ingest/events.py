@@ -93,7 +93,8 @@ balances AS (
     SELECT *, units::HUGEINT * repeats AS total, row_number() OVER turns AS turn, sum(total) OVER turns AS balance
     FROM occasions SEMI JOIN returners USING (head, tail)
     WINDOW turns AS (
-        PARTITION BY head, tail ORDER BY timestamp IS NULL AND units < 0, timestamp NULLS FIRST, units < 0, basket, units
+        PARTITION BY head, tail
+        ORDER BY timestamp IS NULL AND units < 0, timestamp NULLS FIRST, units < 0, basket, units
         ROWS UNBOUNDED PRECEDING))
 SELECT * EXCLUDE (total, turn, balance),
     greatest(0, min(balance) OVER (PARTITION BY head, tail ORDER BY turn DESC) - (balance - total)) AS kept

@@ -52,7 +52,8 @@ seq, nullif(head, '') AS head, tail, timestamp, rating, price, nullif(words, '')
 nullif(title, '') AS title, nullif(description, '') AS description,
 coalesce(
     nullif(basket, ''),
-    if({{}} AND rating IS NULL AND timestamp % 86400 <> 0, '~' || md5(head || '@' || timestamp)[:20], NULL)) AS order_id,
+    if({{}} AND rating IS NULL AND timestamp % 86400 <> 0, '~' || md5(head || '@' || timestamp)[:20], NULL)
+) AS order_id,
 if(order_id IS NULL, round(quantity * {UNITS}), round(coalesce(quantity, 1) * {UNITS})) / {UNITS} AS quantity
 FROM (FROM chunk UNION ALL BY NAME (FROM line_rows LIMIT 0))
 """

@@ -83,8 +83,8 @@ _add_source(
     "tables",
     "A shop's own tables, or just a sales export.\n\n"
     "CSV, Parquet or xlsx. items: item_id, title, and optionally description, price and attributes. interactions: "
-    "item_id with user_id, order_id or both, and optionally rating, timestamp, review. links: item_id, relation, "
-    "other_id.",
+    "item_id with user_id, order_id or both, and optionally quantity, timestamp, rating, review. links: item_id, "
+    "relation, other_id.",
     "sales.xlsx --column item_id=SKU --column order_id=Invoice",
 )
 _add_source(

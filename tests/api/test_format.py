@@ -16,7 +16,7 @@ import pytest
 
 import kinpath
 from kinpath.cypher.answers import Lists, replace_answers
-from kinpath.cypher.state import FORMAT, read_state
+from kinpath.cypher.state import FORMAT, read_state, save_state
 from kinpath.home import MARKER, Home
 from kinpath.schema import Relation
 
@@ -45,6 +45,17 @@ def test_an_older_home_is_marked_as_this_format(tmp_path):
     assert (tmp_path / MARKER).read_text() == "2\n"
 
 
+def test_links_of_format_1_give_way_to_the_orders_that_made_them(server, database):
+    links = pd.DataFrame(map(list, ["ab", "ba", "ac", "ca", "bc"]), columns=["item_id", "other_id"])
+    with kinpath.connect(server.home.path) as catalogue:
+        items = pd.DataFrame({"item_id": list("abc")})
+        catalogue.ingest("tables", {"items": items, "links": links.assign(relation="bought_together")})
+        save_state(database, replace(read_state(database), format=1))
+        catalogue.ingest("tables", {"sales": pd.DataFrame({"order_id": list("1122"), "item_id": list("abbc")})})
+        left = catalogue.cypher("MATCH (a)-[:BOUGHT_TOGETHER]->(b) RETURN a.id + b.id AS pair ORDER BY pair")
+    assert left.pair.tolist() == ["ac", "bc", "ca"]
+
+
 KILLED = """
 import os, signal, sys
 from pathlib import Path
@@ -65,6 +76,7 @@ migration.migrate(database)
 """
 
 
+@pytest.mark.stress
 def test_a_killed_migration_is_finished_and_old_links_give_way_to_orders(new_server):
     server = new_server()
     address = server.restore(ORDERS / "format-1.backup")

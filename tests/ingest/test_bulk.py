@@ -30,7 +30,18 @@ def tables():
         "interactions": {"user_id": ODD * 2, "item_id": "007"},
         "links": {"item_id": ODD[1:], "relation": "goes;with:`", "other_id": "007"},
     }
-    return {name: pd.concat([made[name], pd.DataFrame(rows)], ignore_index=True) for name, rows in odd.items()}
+    sales = {
+        "user_id": ["u", "u", "u", None, "v"],
+        "item_id": "sold",
+        "order_id": [*ODD[:4], None],
+        "quantity": [2, 0.5, -0.25, 1, -1],
+        "timestamp": [100_000, 200_000, 300_000, None, None],
+        "title": ODD[1:],
+        "price": 2.5,
+        "brand": "Own",
+    }
+    tables = {name: pd.concat([made[name], pd.DataFrame(rows)], ignore_index=True) for name, rows in odd.items()}
+    return tables | {"sales": pd.DataFrame(sales)}
 
 
 def contents(database):
@@ -39,7 +50,7 @@ def contents(database):
 
     state = read_state(database)
     rows = [sorted(repr(list(map(spelled, row.values()))) for row in database.read(query)) for query in CONTENTS]
-    return rows, state.relations, state.top_rating, state.item_label, state.unfinished
+    return rows, state.relations, state.top_rating, state.item_label, state.has_orders, state.unfinished
 
 
 def test_both_ways_give_one_graph(tables, new_server, load, database, monkeypatch):

@@ -14,7 +14,7 @@ def run(home, *arguments):
 def test_a_dry_run_starts_no_server(folder, tmp_path):
     files = folder({"sales.csv": "order_id,SKU\n1,a\n1,b\n"})
     result = run(tmp_path, "tables", files, "--column", "item_id=SKU", "--dry-run", "--json")
-    assert json.loads(result.stdout)["facts"] == {"BOUGHT_TOGETHER": 2}
+    assert json.loads(result.stdout)["facts"] == {"CONTAINS": 2}
     assert not list(tmp_path.rglob("neo4j.conf"))
 
 

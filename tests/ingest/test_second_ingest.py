@@ -45,14 +45,14 @@ def test_adds_and_updates(folder, load, database):
     )
     assert report.changes == {
         "added": {"Brand": 1, "Item": 1, "FITS": 1, "PRODUCED_BY": 1},
-        "updated": {"Item": 2, "INTERACTED": 1},
+        "updated": {"Item": 2, "INTERACTED": 2},
         "removed": {"Brand": 1, "PRODUCED_BY": 1},
     }
     query = """MATCH (i:Item)<-[r]-(:User {id: 'u'}) MATCH (i)-[:PRODUCED_BY]->(b)
         RETURN i.title, i.price, b.id, r.rating, r.count, i.text_vector, i.embedding ORDER BY i.id"""
     assert [tuple(row.values()) for row in database.read(query)] == [
-        ("Tea", 4, "New", 2, 2, [1], [2]),
-        ("Teapot", 9, "Kiln", 1, None, None, [2]),
+        ("Tea", 4, "New", 2, 3, [1], [2]),
+        ("Teapot", 9, "Kiln", 1, 2, None, [2]),
     ]
     assert (before.top_rating, read_state(database).top_rating) == (10, 10)
     assert read_state(database).facts != before.facts

@@ -116,15 +116,14 @@ def test_recbole_entities_are_joined_by_the_link_file(folder, merged):
         merged("recbole", folder({"x.kg": files["x.kg"]}))
 
 
-def test_a_lone_sales_export_gives_links(folder, merged):
+def test_a_lone_sales_export_gives_orders(folder, merged):
     rows = ["Invoice,SKU,Name,Customer,Email", "1,a,Tea,c1,x@y.z", "1,b,Pot,c1,x@y.z", "2,b,Pot,,", "2,c,Cup,,"]
     rows += [f"bulk,n{number},,," for number in range(5000)]
     columns = {"order_id": "invoice", "item_id": "SKU", "title": "Name", "user_id": "Customer"}
     graph = merged("tables", folder({"March 2024.csv": "\n".join(rows)}), columns=columns)
-    assert graph.pairs("BOUGHT_TOGETHER") == {("a", "b"), ("b", "a"), ("b", "c"), ("c", "b")}
-    assert graph.report.facts == {"BOUGHT_TOGETHER": 4, "INTERACTED": 2}
+    assert graph.report.facts == {"CONTAINS": 5004, "INTERACTED": 2, "PLACED": 1}
     assert graph.items["c"][0] == "Cup"
-    assert sorted(graph.report.skipped.values()) == [1, 5002]
+    assert not graph.report.skipped
 
 
 def test_the_list_of_items_outranks_a_sales_export(folder, merged):
