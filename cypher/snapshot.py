@@ -180,7 +180,7 @@ def _read_rows(
 
     rows = np.vstack([np.zeros((0, width)), *database.readers.map(read, range(0, len(heads), HEADS))])
     order = np.argsort(rows[:, 0] * len(tails) + rows[:, 1], kind="stable")
-    return rows[order[rows[order, 1] >= 0]].T
+    return np.asarray(rows[order[rows[order, 1] >= 0]].T)
 
 
 def _read_lines(database: Database, items: pd.Index, users: pd.Index, first_user: int) -> Events:

@@ -26,7 +26,9 @@ def count_users(graph: Snapshot) -> Tally:
     by_gap = np.column_stack([gap == gap, near * gap > 0, near * (gap > 0), gap == 1, near * (gap < 0), gap == 0])
     users, user = np.unique(facts.head, return_inverse=True)
     closeness = np.array([0.3, 0, 1, 0.5, 0.5, 0.5])
-    return tally(user, facts.tail, graph.item_count, np.ones((len(users), 6)), closeness, Steps(-ago, by_gap))
+    return tally(
+        user, facts.tail, graph.item_count, np.ones((len(users), 6)), closeness, Steps(-ago, by_gap.astype(float))
+    )
 
 
 def with_followed_by(graph: Snapshot, users: Tally) -> Snapshot:

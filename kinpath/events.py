@@ -50,7 +50,7 @@ class Events(Parallel):
         if not len(dated):
             return np.zeros(len(self))
         now = np.quantile(dated, 0.999, method="lower")
-        return np.asarray(np.maximum(now - np.nan_to_num(self.time, nan=dated.min()), 0) / DAY)
+        return np.asarray(np.maximum(now - np.nan_to_num(self.time, nan=float(dated.min())), 0) / DAY)
 
     def visits_ago(self) -> Ints:
         """How many later visits each event's user made. A visit is one time, and undated events are the first."""

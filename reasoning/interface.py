@@ -36,7 +36,7 @@ class Question:
         slots = [graph.slot(stated)] if stated else []
         if self.unlinked and query_label(self.kind) != "User":
             slots = [graph.slot(link) + back for link in graph.relations if link.is_link for back in (0, 1)]
-        groups = [(np.arange(len(self.queries)), self.queries)]
+        groups: list[tuple[Ints, Ints]] = [(np.arange(len(self.queries)), self.queries)]
         for owner, node, weight in (graph.group(self.queries, slot) for slot in slots):
             barred = weight == 0 if self.again and self.kind == "recommendations" else slice(None)
             groups.append((owner[barred], node[barred]))

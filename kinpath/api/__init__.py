@@ -160,7 +160,7 @@ class Kinpath:
         observed: bool = False,
         live: bool = False,
         **filters: Unpack[Filters],
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """What to show this user, or a guest who chose these items in this order. `new` leaves out re-orders."""
         listing = self.questions.recommend(user, items, top, Filter(**filters), observed, live, new)
         return _frame(Answer, listing.answers)
@@ -231,7 +231,7 @@ class Kinpath:
 
     def evaluate(
         self, protocols: Sequence[str] = (), *, reasoner: str = "flow", top: int = 10, seed: int = 0
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Measure a reasoner and the baselines on hidden orders, interactions and links."""
         from kinpath.api.evaluate import evaluate
 

@@ -24,7 +24,7 @@ def sentences(graph: Neighbourhoods, nodes: Ints, slots: Ints) -> list[str]:
         counted = slots // 2 == graph.slot(relation) // 2
         start, end, back = nodes[:, :-1][counted], nodes[:, 1:][counted], slots[counted] % 2
         counts[counted] = graph.support(relation, np.where(back, end, start), np.where(back, start, end))
-    said = list(map(wording.sentence, names[row].tolist(), slots.tolist(), counts.tolist()))
+    said = list(map(wording.sentence, names[row].tolist(), slots.tolist(), counts.tolist(), strict=True))
     if len(own := np.flatnonzero((graph.labels[nodes[:, 0]] == USER) & (slots[:, 1:] < 0).all(1))):
         for path, habit in zip(own, _habits(graph, nodes[own, 0], nodes[own, 1]), strict=True):
             said[path] = wording.habit(*habit)
@@ -38,7 +38,7 @@ def _habits(graph: Neighbourhoods, users: Ints, items: Ints) -> Iterator[tuple[i
     history = history[np.argsort(history.pairs)]
     first, last = (np.searchsorted(history.pairs, pair_keys(user, items), side) for side in ("left", "right"))
     for times in (history.time[start:end] for start, end in zip(first, last, strict=True)):
-        yield len(times), np.ptp(times) / (len(times) - 1) / DAY if len(times) > 1 else np.nan
+        yield len(times), float(np.ptp(times)) / (len(times) - 1) / DAY if len(times) > 1 else np.nan
 
 
 def packed_paths(graph: Neighbourhoods, answers: Answers) -> list[str]:

@@ -53,8 +53,8 @@ class Flow(Reasoner):
                     self.config if kind in self.teachers else uniform,
                     slots,
                     TASKS,
-                    *widths[kind],
-                    self.teachers.get(kind) in FROM_EVENTS,
+                    widths[kind],
+                    standard=self.teachers.get(kind) in FROM_EVENTS,
                 )
                 for kind in self.kinds
             }

@@ -1,5 +1,7 @@
 """The policy that splits mass over relation types, and the network that scores what was reached."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
@@ -31,11 +33,9 @@ class Standard(nn.Module):
 class Network(nn.Module):
     """No parameter belongs to a node, so new items and new facts need no training."""
 
-    def __init__(
-        self, config: Config, slots: int, tasks: int, of_nodes: int, of_candidates: int, standard: bool
-    ) -> None:
+    def __init__(self, config: Config, slots: int, tasks: int, widths: Sequence[int], standard: bool) -> None:
         super().__init__()
-        channels, width = config.channels, config.width
+        (of_nodes, of_candidates), channels, width = widths, config.channels, config.width
         sizes = [slots + of_nodes + hop * (channels + 2) for hop in range(HOPS + 1)]
         self.learned_policy = config.learned_policy
         self.task = nn.Embedding(tasks, width)

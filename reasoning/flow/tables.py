@@ -33,7 +33,7 @@ class Table(NamedTuple):
     """(pairs, columns)"""
 
     @classmethod
-    def of(cls, weights: sp.csr_array) -> "Table":
+    def of(cls, weights: sp.csr_array) -> Table:
         return cls(weights.indptr, weights.indices, weights.data[:, None])
 
 
@@ -104,10 +104,12 @@ class Tables:
         choices, even_choices, links, even_links = (
             sp.csr_array(tuple(arrays[f"{name}.{part}"] for part in PARTS), shape=(len(ids),) * 2) for name in LINEAR
         )
-        names = (name for name in TALLIES if f"{name}.both" in arrays)
-        tallies = {name: Tally(*(arrays[f"{name}.{part}"] for part in Tally._fields)) for name in names}
-        linear = (choices, even_choices), (links, even_links)
-        return cls(pd.Index(ids, object), *linear, **tallies, sales=arrays.get("sales"))
+        tallies = (
+            Tally(*(arrays[f"{name}.{part}"] for part in Tally._fields)) if f"{name}.both" in arrays else None
+            for name in TALLIES
+        )
+        counted: dict[str, Any] = dict(zip(TALLIES, tallies, strict=True), sales=arrays.get("sales"))
+        return cls(pd.Index(ids, object), (choices, even_choices), (links, even_links), **counted)
 
 
 def sales_of(graph: Snapshot) -> Floats:

@@ -127,7 +127,7 @@ class Walk:
         cap = self.config.fanout[hop]
         seen, masses = self._observe(frontier, cap)
         if adjacency := None if hop else self.affinity.start():
-            nodes = np.arange(len(frontier.node), dtype=np.int32)
+            nodes: Ints = np.arange(len(frontier.node), dtype=np.int32)
         else:
             adjacency, nodes = self.graph.reach(frontier.node, cap), frontier.node
         tables = adjacency.start, adjacency.degree, adjacency.weight
