@@ -81,7 +81,7 @@ class Staging:
                 self.append("item_rows", self._numbered(frame).assign(in_passing=in_passing))
             case Interactions(frame, infers_orders) if len(frame):
                 if "review" in frame:
-                    words = [" ".join(sorted(words_of(text))) for text in frame["review"]]
+                    words = [" ".join(sorted(words_of(text))) if text else "" for text in frame["review"].tolist()]
                     frame = frame.drop(columns="review").assign(words=words)
                 lines = f"* RENAME order_id AS basket FROM (SELECT {_LINES.format(infers_orders)})"
                 self.append("line_rows", self._numbered(frame), lines)

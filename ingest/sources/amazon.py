@@ -72,7 +72,8 @@ def _reviews(table: Table, records: dict[int, Record]) -> Iterator[Chunk]:
     block = pd.DataFrame({field: _column(records, *keys) for field, keys in _REVIEW_FIELDS.items()})
     block = table.having(block, "item_id", "user_id")
     details = {field: table.reader(field)(block[field]) for field in ("rating", "timestamp")}
-    details["review"] = block["review"].map(plain_text)
+    if (block["review"] != "").any():
+        details["review"] = block["review"].map(plain_text)
     yield Interactions(pd.DataFrame({"head": block["user_id"], "tail": block["item_id"], **details}))
 
 
