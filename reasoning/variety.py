@@ -7,7 +7,7 @@ from kinpath.graph import TEXT_SCALE
 
 ALIKE = 0.75
 """Two items whose texts have this cosine are taken for variants."""
-MOST_ALIKE, PLACES, DEPTH = 5, 10, 40
+MOST_ALIKE, PLACES, DEPTH = 7, 10, 40
 
 
 @compiled
