@@ -5,12 +5,11 @@ import numpy as np
 from kinpath.arrays import best_of_each
 from kinpath.embeddings.pairs import Steps, Tally, tally
 from kinpath.graph import Facts, Snapshot
-from kinpath.schema import FOLLOWED_BY
+from kinpath.schema import FOLLOWED_BY, REACH
 
 EVER, LATER, SOON, NEXT, EARLIER, SAME = range(6)
 """The ways to count a user who chose both: always; if the other item came within REACH visits; that, less the longer
 it took; if it came on the next visit; if it came shortly before; and if it came on the same visit."""
-REACH = 10
 FOLLOWERS = 30
 
 

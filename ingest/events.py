@@ -11,9 +11,13 @@ from kinpath.schema import ORDER
 SLICE_BYTES = 60_000_000
 """DuckDB cannot spill the lists that it aggregates, so it gets this much at a time, with all of an item's lines."""
 
+_SHARED = "SELECT basket, min(head) AS buyer FROM line_rows GROUP BY basket HAVING basket NOTNULL AND buyer < max(head)"
+_PARTED = f"""
+UPDATE line_rows l SET basket = l.basket || '~' || head FROM ({_SHARED}) s WHERE l.basket = s.basket AND head > buyer
+"""
 _ORDERS = f"""
 CREATE TABLE orders AS
-SELECT basket, min(head) AS buyer, min(timestamp) AS placed, max(seq) >= 0 AS given, min(head) <> max(head) AS is_shared
+SELECT basket, min(head) AS buyer, min(timestamp) AS placed, max(seq) >= 0 AS given
 FROM line_rows WHERE basket IS NOT NULL GROUP BY basket;
 INSERT INTO nodes BY NAME SELECT '{ORDER}' AS label, basket AS id, placed AS timestamp, given FROM orders;
 INSERT INTO facts BY NAME
@@ -140,12 +144,10 @@ QUALIFY 1 = row_number() OVER (PARTITION BY tail ORDER BY count(*) DESC, max(tim
 
 def derive_events(staging: Staging, interaction: str, report: Report) -> None:
     """Add to `nodes` and `facts`, and gather what the lines say about their items in `word_rows` and `usual`."""
+    if shared := staging.run(f"{_SHARED} ORDER BY 1"):
+        staging.run(_PARTED)
+        report.note(f"{len(shared):,} order ids, such as {shared[0][0]!r}, have several users. Each gets an order.")
     staging.run(_ORDERS)
-    if shared := staging.run("SELECT basket FROM orders WHERE is_shared ORDER BY 1"):
-        report.note(
-            f"{len(shared):,} orders, such as {shared[0][0]!r}, name more than one user. Each is given to the first by "
-            "id. If every customer's orders are numbered from 1, leave that column out with --ignore."
-        )
     staging.run(_PAIRS)
     report.merge("repeated interactions", staging.count("SELECT sum(file_rows - 1) FROM pairs WHERE file_rows > 0"))
     staging.run(_PLAIN, interaction)

@@ -55,6 +55,8 @@ DERIVED = (SIMILAR_TEXT, CO_CHOSEN)
 """The derived relations that every graph has."""
 CO_ORDERED = Relation("BOUGHT_TOGETHER", ITEM, ITEM, is_derived=True)
 FOLLOWED_BY = Relation("FOLLOWED_BY", ITEM, ITEM, is_derived=True)
+REACH = 10
+"""FOLLOWED_BY counts a user who first chose its second item within this many visits of first choosing its first."""
 SUPPORT = {CO_CHOSEN: "users", CO_ORDERED: "orders", FOLLOWED_BY: "users"}
 """The property that counts what stands behind a derived fact."""
 RESERVED_TYPES = frozenset({"EXPLAINS", *ANSWER_TYPES.values(), *(relation.type for relation in DERIVED)})

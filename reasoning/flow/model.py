@@ -18,10 +18,10 @@ from kinpath.reasoning.flow.config import Config
 from kinpath.reasoning.flow.episodes import with_counts
 from kinpath.reasoning.flow.lists import Lists, as_array
 from kinpath.reasoning.flow.network import Network
-from kinpath.reasoning.flow.tables import Tables
-from kinpath.reasoning.flow.tasks import AFFINITIES, FROM_EVENTS, TASKS, Teacher, answerable, start_walk, teachers
+from kinpath.reasoning.flow.tables import Tables, terms_of
+from kinpath.reasoning.flow.tasks import AFFINITIES, TASKS, Teacher, answerable, start_walk, teachers
 from kinpath.reasoning.flow.trace import trace
-from kinpath.reasoning.flow.training import step_limit, train
+from kinpath.reasoning.flow.training import is_brisk, step_limit, train
 from kinpath.reasoning.flow.untrained import merit
 from kinpath.reasoning.interface import Answers, Question, Reasoner
 from kinpath.reasoning.variety import varied
@@ -54,7 +54,7 @@ class Flow(Reasoner):
                     slots,
                     TASKS,
                     widths[kind],
-                    standard=self.teachers.get(kind) in FROM_EVENTS,
+                    standard=kind in settings["brisk"],
                 )
                 for kind in self.kinds
             }
@@ -78,10 +78,13 @@ class Flow(Reasoner):
             tables = Tables(pd.Index(graph.ids[graph.is_item], object), choices, links)
             if any(taught.get(kind) not in ("links", "choices") for kind in kinds):
                 tables = with_counts(graph, tables, users=True, partners=True)
+            if any(kind not in taught for kind in kinds if kind != "recommendations"):
+                tables = replace(tables, terms=terms_of(graph))
             settings = {
                 "config": asdict(config),
                 "kinds": kinds,
                 "teachers": taught,
+                "brisk": [kind for kind, teacher in taught.items() if is_brisk(graph, config, teacher)],
                 "reorders": "recommendations" in taught and graph.choices.are_repeated,
                 "slots": 2 * len(graph.relations),
                 "affinities": {kind: _widths(graph, config, tables, kind, taught.get(kind)) for kind in kinds},

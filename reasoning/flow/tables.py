@@ -19,13 +19,13 @@ Pair = tuple[sp.csr_array, sp.csr_array]
 """A linear model's plain fit and its even fit."""
 LINEAR = "choices", "even_choices", "links", "even_links"
 PARTS = "data", "indices", "indptr"
-TALLIES = "orders", "users", "partners"
+TERMS = 2**20
 HALF_LIVES = np.inf, 90, 25, 7
 """In days."""
 
 
 class Table(NamedTuple):
-    """Some numbers for each of an item's partners."""
+    """Some numbers for each of an item's partners, or of its terms."""
 
     bounds: Ints
     other: Ints
@@ -35,6 +35,9 @@ class Table(NamedTuple):
     @classmethod
     def of(cls, weights: sp.csr_array) -> Table:
         return cls(weights.indptr, weights.indices, weights.data[:, None])
+
+
+RECORDS: dict[str, Any] = {"orders": Tally, "users": Tally, "partners": Tally, "terms": Table}
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Tables:
     """How many of the items that are bought together with one are also bought together with another."""
     sales: Floats | None = None
     """(items + 1, columns), as `sales_of` gives them."""
+    terms: Table | None = None
+    """As `terms_of` gives them."""
     _rows: WeakKeyDictionary[Snapshot, Ints] = field(default_factory=WeakKeyDictionary, init=False)
 
     def rows(self, graph: Neighbourhoods, nodes: Ints) -> Ints:
@@ -94,7 +99,7 @@ class Tables:
     def to_arrays(self) -> dict[str, Any]:
         linear = zip(LINEAR, (*self.choices, *self.links), strict=True)
         arrays = {f"{name}.{part}": getattr(table, part) for name, table in linear for part in PARTS}
-        for name in TALLIES:
+        for name in RECORDS:
             if counted := getattr(self, name):
                 arrays |= {f"{name}.{part}": values for part, values in counted._asdict().items()}
         return arrays if self.sales is None else arrays | {"sales": self.sales}
@@ -104,12 +109,14 @@ class Tables:
         choices, even_choices, links, even_links = (
             sp.csr_array(tuple(arrays[f"{name}.{part}"] for part in PARTS), shape=(len(ids),) * 2) for name in LINEAR
         )
-        tallies = (
-            Tally(*(arrays[f"{name}.{part}"] for part in Tally._fields)) if f"{name}.both" in arrays else None
-            for name in TALLIES
+        records = {
+            name: record(*(arrays[f"{name}.{part}"] for part in record._fields))
+            for name, record in RECORDS.items()
+            if f"{name}.bounds" in arrays
+        }
+        return cls(
+            pd.Index(ids, object), (choices, even_choices), (links, even_links), sales=arrays.get("sales"), **records
         )
-        counted: dict[str, Any] = dict(zip(TALLIES, tallies, strict=True), sales=arrays.get("sales"))
-        return cls(pd.Index(ids, object), (choices, even_choices), (links, even_links), **counted)
 
 
 def sales_of(graph: Snapshot) -> Floats:
@@ -128,3 +135,19 @@ def sales_of(graph: Snapshot) -> Floats:
     users = np.bincount(choices.item[row], minlength=items) + 5
     loyalty = [np.bincount(choices.item[row], again, items) / users for again in (times > 1, np.log(times))]
     return np.column_stack([*sold, np.log1p(last), np.log1p(first), *np.multiply(loyalty, 6)]).astype(np.float32) / 2
+
+
+def terms_of(graph: Snapshot) -> Table:
+    """Each item's unit vector of TF-IDF over the words of its title and attributes, and an empty one for later items.
+
+    A sentence model blurs the names of brands and product lines, which these keep.
+    """
+    from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+
+    counts = sp.csr_array(
+        HashingVectorizer(n_features=TERMS, alternate_sign=False, norm=None, dtype=np.float32).transform(graph.names)
+    )
+    facts, items = graph.facts[graph.among(*(r for r in graph.relations if r.is_attribute))], graph.item_count
+    described = sp.csr_array((facts.weight, (facts.head, facts.tail)), shape=(items, len(graph.ids)))
+    weights = sp.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts[:items] + described @ counts))
+    return Table(np.append(weights.indptr, weights.nnz), weights.indices, weights.data[:, None])

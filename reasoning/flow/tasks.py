@@ -22,7 +22,6 @@ from kinpath.schema import CO_CHOSEN, CO_ORDERED, FOLLOWED_BY, KINDS, SIMILAR_TE
 
 Teacher = Literal["links", "orders", "choices", "histories"]
 """What a network learns from. Each has a network of its own."""
-FROM_EVENTS: tuple[Teacher, ...] = ("orders", "histories")
 AFFINITIES: dict[Teacher | None, type[Affinity]] = {"orders": OrderAffinity, "histories": HistoryAffinity}
 TASKS = 4
 """Substitutes and complements, among all items or among the unlinked."""

@@ -1,14 +1,24 @@
 """How items are ranked for a kind that the data gives no examples of."""
 
 import numpy as np
+import scipy.sparse as sp
 from torch import Tensor
 
 from kinpath.arrays import Floats
+from kinpath.reasoning.flow.tables import TERMS
 from kinpath.reasoning.flow.walk import Walk
 from kinpath.schema import CO_ORDERED, SIMILAR_TEXT, Kind, Relation
 
-MASS, SHARED, USERS, PARTNERS, CHOSEN = 0.4, 4.0, 6.0, 2.0, 0.2
-"""Beside the likeness of text: what counts for log-mass, shared attributes, users and partners, and log-popularity."""
+MASS = 0.4
+"""What an item's log-mass counts for."""
+WEIGHTS = {
+    # text, terms, attributes, users, partners, orders, popularity
+    "substitutes": (1, 4, 2, 4, 2, 0, 0.25),
+    "complements": (0.3, 4, 0.5, 3, 0, 0, 0.4),
+    "recommendations": (1, 0, 4, 0, 0, 0, 0),
+}
+FROM_ORDERS = (0.1, 0.4, 0.1, 0, 0, 30, 0)
+"""For complements, where there are orders."""
 
 
 def suits(kind: Kind, relation: Relation) -> bool:
@@ -19,19 +29,25 @@ def suits(kind: Kind, relation: Relation) -> bool:
 def merit(walk: Walk, kind: Kind) -> Tensor:
     """(queries, longest list)"""
     affinity, items, tables = walk.affinity, walk.shortlist, walk.affinity.tables
-    score = affinity.of_nodes(items)[:, 0] + SHARED * _shared_attributes(walk)
-    if kind != "recommendations":
-        users, partners, orders = (
-            affinity.sums(table, items)[:, 0] for table in (tables.same_users, tables.same_partners, tables.same_orders)
-        )
-        if kind == "substitutes":  # the same people buy them, with the same partners, but seldom in one order
-            score += np.maximum(USERS * (users - orders) + PARTNERS * (partners - 2 * orders), 0)
-        elif CO_ORDERED in walk.graph.relations:
-            score = 0.1 * score + 30 * orders
-        else:
-            score = 0.5 * score + USERS * users
-        score += CHOSEN * np.log1p(_users_of(walk))
+    users, partners, orders = (
+        affinity.sums(table, items)[:, 0] for table in (tables.same_users, tables.same_partners, tables.same_orders)
+    )
+    # Rivals have the same buyers and the same partners, but are seldom in one order.
+    apart = np.maximum(users - orders, 0) ** 0.5, np.maximum(partners - 2 * orders, 0)
+    content = affinity.of_nodes(items)[:, 0], _shared_terms(walk), _shared_attributes(walk)
+    weights = FROM_ORDERS if kind == "complements" and CO_ORDERED in walk.graph.relations else WEIGHTS[kind]
+    score = np.column_stack([*content, *apart, orders, np.log1p(_users_of(walk))]) @ weights
     return (MASS * walk.log_mass() + walk.padded(walk.tensor(score).float())).masked_fill(walk.empty, -1e4)
+
+
+def _shared_terms(walk: Walk) -> Floats:
+    tables, items = walk.affinity.tables, walk.shortlist
+    if not tables.terms:
+        return np.zeros(len(items.node), np.float32)
+    bounds, term, weight = tables.terms
+    terms = sp.csr_array((weight[:, 0], term, bounds), shape=(len(bounds) - 1, TERMS))
+    own, other = (tables.rows(walk.graph, nodes) for nodes in (walk.affinity.queries[items.owner], items.node))
+    return np.asarray(terms[own].multiply(terms[other]).sum(1))
 
 
 def _users_of(walk: Walk) -> Floats:
