@@ -15,6 +15,12 @@ from pathlib import Path
 import click
 
 ROWS = (
+    "retail:together",
+    "journey:together",
+    "retail:again",
+    "journey:again",
+    "beauty:next",
+    "beauty:bare",
     "beauty:edge:flow,kgrr",
     "beauty:pair",
     "beauty:cold",

@@ -11,7 +11,7 @@ from kinpath.arrays import Floats, Ints, Texts
 from kinpath.cypher.database import Database, quoted
 from kinpath.cypher.snapshot import EACH_TIME, NAME, TIME, VECTOR, text_table, vector_table, weight_of
 from kinpath.cypher.state import State
-from kinpath.cypher.twins import belongs_to
+from kinpath.cypher.twins import EVENT_TYPES, belongs_to
 from kinpath.events import DAY, Events
 from kinpath.graph import Adjacency, Neighbourhoods
 from kinpath.schema import FOLLOWED_BY, ITEM, SUPPORT, USER, Relation, walked
@@ -130,7 +130,7 @@ class LiveGraph(Neighbourhoods):
 
         def columns(label: str) -> list[str]:
             own = [slot for slot in range(2 * len(self.relations)) if self._ends(slot)[0] == label]
-            degrees = (_degree(self.relations[slot // 2], slot % 2) for slot in own)
+            degrees = (self._degree(self.relations[slot // 2], slot % 2) for slot in own)
             groups = (_group(self.relations[slot // 2], slot % 2) for slot in own if slot in listed)
             return ["n.text_vector", f"[{', '.join(degrees)}]", *groups]
 
@@ -157,6 +157,13 @@ class LiveGraph(Neighbourhoods):
         first, self._edges = self._edges, self._edges + len(to)
         self._to, self._weight = _with_room(self._to, self._edges), _with_room(self._weight, self._edges)
         self._to[first : self._edges], self._weight[first : self._edges] = to, weights
+
+    def _degree(self, relation: Relation, back: int) -> str:
+        """Where nothing else has the relation's type, Neo4j has the count at hand."""
+        rivals = {other.type for other in (*self.state.relations, *self.state.derived) if other != relation}
+        if relation.type in rivals | EVENT_TYPES:
+            return f"COUNT {{ {_pattern(relation, back, 'r', '')} WHERE {belongs_to(relation)} }}"
+        return f"COUNT {{ {_pattern(relation, back, '', '')} }}"
 
     def _ends(self, slot: int) -> tuple[str, str]:
         head, tail = self.relations[slot // 2].ends
@@ -192,14 +199,6 @@ def _with_room(table: Any, rows: int) -> Any:
 def _pattern(relation: Relation, back: int, variable: str, end: str) -> str:
     arrow = f"-[{variable}:{quoted(relation.type)}]-"
     return f"(n)<{arrow}({end})" if back else f"(n){arrow}>({end})"
-
-
-@cache
-def _degree(relation: Relation, back: int) -> str:
-    """Without a condition, Neo4j has the count at hand."""
-    if (condition := belongs_to(relation)) == "true":
-        return f"COUNT {{ {_pattern(relation, back, '', '')} }}"
-    return f"COUNT {{ {_pattern(relation, back, 'r', '')} WHERE {condition} }}"
 
 
 @cache

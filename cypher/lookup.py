@@ -7,6 +7,7 @@ from typing import Any
 
 from kinpath.answers import Filter, Match
 from kinpath.cypher.database import Database, Row, quoted
+from kinpath.cypher.orders import CONTAINS, PLACED
 from kinpath.cypher.state import State
 from kinpath.cypher.twins import belongs_to
 from kinpath.schema import ANSWER_TYPES, ORDER, Kind, Relation, query_label, walked
@@ -72,7 +73,7 @@ def count_graph(database: Database, state: State) -> tuple[dict[str, int], dict[
     """The nodes of each label and the relationships of each type, from Neo4j's own counters."""
     relations, labels = walked([*state.relations, *state.derived]), [*state.labels, *[ORDER] * state.has_orders]
     heads = {relation.type: f":{quoted(relation.head)}" for relation in relations}
-    heads |= dict.fromkeys(["PLACED", "CONTAINS"] * state.has_orders, "")
+    heads |= dict.fromkeys([PLACED.type, CONTAINS.type] * state.has_orders, "")
     nodes = ", ".join(f"COUNT {{ (:{quoted(label)}) }}" for label in labels)
     facts = ", ".join(f"COUNT {{ ({head})-[:{quoted(type)}]->() }}" for type, head in heads.items())
     (row,) = database.read(f"RETURN [{nodes}] AS nodes, [{facts}] AS facts")

@@ -4,7 +4,7 @@ from typing import Any
 
 from kinpath.cypher.database import Database, quoted
 from kinpath.cypher.state import State
-from kinpath.schema import ITEM, USER
+from kinpath.schema import ITEM, ORDER, USER
 
 SAMPLE = 200
 
@@ -19,7 +19,8 @@ def read_items(database: Database) -> list[list[Any]]:
 def read_captions(database: Database, state: State) -> dict[str, str]:
     """The property that names each label's nodes. Some catalogues have no titles."""
     titled = database.read("MATCH (n:Item) WHERE n.title <> '' RETURN 1 LIMIT 1")
-    return {label: {ITEM: "title" if titled else "id", USER: "id"}.get(label, "name") for label in state.labels}
+    captions = {ITEM: "title" if titled else "id", USER: "id", ORDER: "id"}
+    return {label: captions.get(label, "name") for label in [*state.labels, *[ORDER] * state.has_orders]}
 
 
 def node_properties(database: Database, label: str) -> dict[str, str]:

@@ -15,8 +15,8 @@ HALF_LIVES = 90, 25
 """In days."""
 LARGE = 48
 """An order with more items than this, and than three quarters of the shop's orders, counts for less."""
-BEYOND_CHANCE, SURE = 6.63, 10.83
-"""The log-likelihood ratios at which p is .01 and .001."""
+LIKELY, BEYOND_CHANCE, SURE = 3.84, 6.63, 10.83
+"""The log-likelihood ratios at which p is .05, .01 and .001."""
 PARTNERS, SUREST = 40, 10
 
 
@@ -59,11 +59,16 @@ def count_partners(graph: Snapshot) -> Tally:
     return tally(facts.head, facts.tail, graph.item_count, np.ones((graph.item_count, 1)), np.ones(1))
 
 
-def surest_partners(lines: Events, items: int) -> tuple[Ints, Ints]:
-    """The (item, partner) pairs that these orders leave no doubt about: what a list of complements should foresee."""
+def surest_partners(lines: Events, items: int, fewest: int = 0) -> tuple[Ints, Ints]:
+    """The (item, partner) pairs that these orders leave no doubt about: what a list of complements should foresee.
+
+    Where there are not `fewest` of them, pairs that are only likely count as well.
+    """
     orders = count_orders(lines, items)
     ratio = ratios(orders)[:, WEIGHED]
     rows = np.flatnonzero((orders.both[:, PLAIN] >= 3) & (ratio > SURE))
+    if len(rows) < fewest:
+        rows = np.flatnonzero(ratio > LIKELY)
     rows = rows[best_of_each(orders.item[rows], ratio[rows], SUREST)]
     return orders.item[rows], orders.other[rows]
 

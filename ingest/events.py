@@ -11,9 +11,13 @@ from kinpath.schema import ORDER
 SLICE_BYTES = 60_000_000
 """DuckDB cannot spill the lists that it aggregates, so it gets this much at a time, with all of an item's lines."""
 
-_SHARED = "SELECT basket, min(head) AS buyer FROM line_rows GROUP BY basket HAVING basket NOTNULL AND buyer < max(head)"
+# A stored order stays with its user, so that no kill can leave it with two.
+_SHARED = """
+SELECT basket, coalesce(min(head) FILTER (seq < 0), min(head)) AS buyer FROM line_rows
+WHERE basket IS NOT NULL GROUP BY basket HAVING min(head) < max(head)
+"""
 _PARTED = f"""
-UPDATE line_rows l SET basket = l.basket || '~' || head FROM ({_SHARED}) s WHERE l.basket = s.basket AND head > buyer
+UPDATE line_rows l SET basket = l.basket || '~' || head FROM ({_SHARED}) s WHERE l.basket = s.basket AND head <> buyer
 """
 _ORDERS = f"""
 CREATE TABLE orders AS

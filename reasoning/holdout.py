@@ -35,11 +35,16 @@ class Holdout:
         return self.protocol == "again"
 
 
-def hold_out(graph: Snapshot, protocol: Protocol, share: float, rng: np.random.Generator, earlier: int = 0) -> Holdout:
-    """docs/evaluation.md says what each protocol hides. `earlier` takes together, again and next further back."""
+def hold_out(
+    graph: Snapshot, protocol: Protocol, share: float, rng: np.random.Generator, earlier: int = 0, fewest: int = 0
+) -> Holdout:
+    """docs/evaluation.md says what each protocol hides. `earlier` takes together, again and next further back.
+
+    `fewest` is for `surest_partners`.
+    """
     match protocol:
         case "together":
-            visible, targets = _latest_orders(graph, share, earlier, rng)
+            visible, targets = _latest_orders(graph, share, earlier, fewest, rng)
         case "again" | "next":
             visible, targets = _latest_visits(graph, share, earlier, protocol == "again", rng)
         case "time":
@@ -75,7 +80,9 @@ def _random_facts(
     return graph.keeping(~hidden), {kind: (found.head, found.tail) for kind, found in wanted.items()}
 
 
-def _latest_orders(graph: Snapshot, share: float, earlier: int, rng: np.random.Generator) -> tuple[Snapshot, Targets]:
+def _latest_orders(
+    graph: Snapshot, share: float, earlier: int, fewest: int, rng: np.random.Generator
+) -> tuple[Snapshot, Targets]:
     """Undated orders have no latest, so random ones are hidden, with what their customers are known to have chosen."""
     lines = graph.lines
     _, first, order = np.unique(lines.order, return_index=True, return_inverse=True)
@@ -86,7 +93,7 @@ def _latest_orders(graph: Snapshot, share: float, earlier: int, rng: np.random.G
     else:
         wanted = (rng.random(len(first)) < share)[order]
         visible = graph.without(graph.choices.among(lines.pairs[wanted]), wanted)
-    item, partner = surest_partners(lines[wanted], graph.item_count)
+    item, partner = surest_partners(lines[wanted], graph.item_count, fewest)
     sold = np.isin(item, visible.lines.item)
     return visible, {"complements": (item[sold], partner[sold])}
 

@@ -11,6 +11,7 @@ from kinpath.cypher import outline
 from kinpath.cypher.database import Database
 from kinpath.cypher.favourites import PARAMETER
 from kinpath.cypher.lookup import count_graph
+from kinpath.cypher.orders import CONTAINS, PLACED
 from kinpath.cypher.phrases import Drawing, scene_actions, search_phrases
 from kinpath.cypher.state import State, read_state
 from kinpath.files import replacing
@@ -18,7 +19,15 @@ from kinpath.palette import FACT, STANDING_OUT, label_colours
 from kinpath.schema import ANSWER_TYPES, ITEM, KINDS, Relation, query_label, walked
 
 Json = dict[str, Any]
-HIDDEN = {"embedding", "text_vector", "bias", "popularity", "kinpath", *(f"answered_{kind}" for kind in KINDS)}
+HIDDEN = {
+    "embedding",
+    "text_vector",
+    "bias",
+    "popularity",
+    "from_sales",
+    "kinpath",
+    *(f"answered_{kind}" for kind in KINDS),
+}
 DATA_TYPES = {"INTEGER": "bigint", "FLOAT": "number", "BOOLEAN": "boolean", "LIST": "array"}
 TYPE_CAPTION = "0_REL_TYPE_CAPTION_KEY"
 
@@ -77,7 +86,8 @@ def _relations(state: State) -> list[Relation]:
     facts = [Relation(r.type, *r.ends) for r in walked([*state.relations, *state.derived])]
     answers = [Relation(type, query_label(kind), ITEM) for kind, type in ANSWER_TYPES.items()]
     steps = [Relation("EXPLAINS", *ends) for fact in facts for ends in (fact.ends, fact.ends[::-1])]
-    return [relation for relation in dict.fromkeys([*facts, *answers, *steps]) if relation.head in state.labels]
+    known = [relation for relation in dict.fromkeys([*facts, *answers, *steps]) if relation.head in state.labels]
+    return known + [PLACED, CONTAINS] * state.has_orders
 
 
 def _category(label: str, properties: dict[str, str], caption: str, colour: str) -> Json:

@@ -25,6 +25,8 @@ VALIDATION_SHARE, VALIDATION_QUERIES = 0.1, 600
 CHECK_EVERY, PATIENCE = 100, 3
 MOST_EPISODES, MOST_ORDER_EPISODES = 12, 6
 COLD_SHARE = 0.1
+FEWEST_SURE = 1000
+"""With fewer sure pairs to foresee, a network would learn nothing about the rest of a list."""
 HEAD = 50
 PASSES, FEWEST_STEPS = 8, 150
 
@@ -53,7 +55,9 @@ def train(
         wanted = steps * config.batch * protocols.count(protocol) / len(protocols)
         batches: list[Batch] = []
         for earlier in range(MOST_ORDER_EPISODES if teacher == "orders" else MOST_EPISODES):
-            holdout = hold_out(graph, protocol, COLD_SHARE if protocol == "cold" else config.hidden_share, rng, earlier)
+            holdout = hold_out(
+                graph, protocol, COLD_SHARE if protocol == "cold" else config.hidden_share, rng, earlier, FEWEST_SURE
+            )
             episode = Episode(holdout, tables, config, teacher, kinds, int(rng.integers(2**31)) if config.fused else 0)
             del holdout  # it holds a copy of the facts
             if queries := episode.queries(~kept_apart):

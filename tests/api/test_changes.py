@@ -66,7 +66,7 @@ def test_a_new_product_is_answered_at_once_and_old_answers_say_they_are_stale(sm
 
 
 def test_an_update_answers_only_what_changed(small):
-    assert small.infer(changed=True) == {"substitutes": 10, "complements": 0, "recommendations": 0}
+    assert small.infer(changed=True) == {"substitutes": 10, "complements": 10, "recommendations": 0}
     small.infer()
     assert not small.substitutes("P0001").stale.any()
 

@@ -85,6 +85,8 @@ def test_an_unknown_brand_is_refused(shop, item):
 def test_a_basket_leaves_out_its_own_items_and_their_substitutes(shop, tables, item):
     basket = [item, shop.complements(item).item[0]]
     rivals = {*basket, *shop.substitutes(*basket, observed=True).item}
+    query = "MATCH (a)-[r:BOUGHT_TOGETHER]->(b) WHERE a.id IN $ids AND r.orders > 0 RETURN b.id AS id"
+    rivals -= set(shop.cypher(query, ids=basket).id) - set(basket)
     answers = shop.complements(*basket)
     assert len(set(answers.item)) == 10
     assert not rivals & set(answers.item)
@@ -101,9 +103,11 @@ def test_a_guests_latest_item_counts_most(shop):
 
 def test_supplies_are_recommended_again_unless_only_new_items_are_wanted(shop, command, tables):
     orders = tables["interactions"].groupby(["user_id", "item_id"]).size()
-    user, supply = orders.idxmax()
+    lines = tables["interactions"]
+    latest = lines[lines.timestamp == lines.groupby("user_id").timestamp.transform("max")]
+    user, supply = orders[list(zip(latest.user_id, latest.item_id, strict=True))].idxmax()
     answers = shop.recommend(user).set_index("item")
-    assert answers.because[supply].startswith(f"You ordered this {orders.max()} times, about every ")
+    assert answers.because[supply].startswith(f"You ordered this {orders[user, supply]} times, about every ")
     assert shop.why(user, supply)[["status", "rank"]].to_numpy().tolist() == [["listed", answers["rank"][supply]]]
     new = shop.recommend(user, new=True).item.tolist()
     assert len(new) == 10 and not set(new) & set(orders[user].index)

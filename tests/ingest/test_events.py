@@ -37,7 +37,7 @@ def random_lines(draw):
         order, item = maybe(0.55, *orders), draw.choice("abcde")
         user, time = orders[order] if order else (draw.choice("uvwx"), maybe(0.8, *times))
         if order and draw.random() < 0.2:
-            user, time = maybe(0.5, *"uvwx"), maybe(0.5, *times)
+            user, time = maybe(0.5, user), maybe(0.5, *times)
         line = {"user_id": user, "item_id": item, "order_id": order, "timestamp": time}
         line |= {"quantity": maybe(0.7, 1, 1, 2, 0.1, 0, -1, -1, -3), "rating": maybe(0.2, 1, 4, 5)}
         line |= {"title": maybe(0.4, "Tin", "Mug", "check"), "price": maybe(0.4, 0, 2.95, 3.1)}
@@ -140,10 +140,14 @@ def test_only_a_time_of_day_in_a_shops_table_makes_an_order(merged, folder):
     assert merged("recbole", clicks).report.facts == {"INTERACTED": 1}
 
 
-def test_an_order_with_two_users_is_reported(merged):
-    graph = merged("tables", sales("user_id item_id order_id", ("v", "a", "7"), ("u", "b", "7")))
-    assert graph.pairs("INTERACTED") == {("u", "a"), ("u", "b")}
-    assert any("such as '7', name more than one user" in note for note in graph.report.notes)
+def test_users_who_share_an_order_id_each_keep_their_own_purchases(load, database):
+    rows = [("v", "a", "7"), ("u", "b", "7")]
+    notes = [load(sales("user_id item_id order_id", row)).notes for row in [*rows, rows[1]]]
+    query = (
+        "MATCH (i)<-[:INTERACTED]-(u)-[:PLACED]->(o)-[:CONTAINS]->(j) RETURN [u.id, o.id, i.id, j.id] AS it ORDER BY it"
+    )
+    assert [row["it"] for row in database.read(query)] == [["u", "7~u", "b", "b"], ["v", "7", "a", "a"]]
+    assert any("such as '7', have several users" in note for note in notes[1])
 
 
 @pytest.mark.parametrize(("quantity", "cause"), [("two", "is not a number"), ("-5012345678900", "is over")])
@@ -185,9 +189,9 @@ def test_links_are_told_from_orders_and_derived_facts_of_the_same_type(load, dat
 
 @pytest.mark.parametrize("moment", [pytest.param(n, marks=[pytest.mark.stress] * (n != 6)) for n in range(7)])
 def test_a_load_that_is_cut_short_loses_no_stored_line(moment, load, database, stored, monkeypatch):
-    """The second file moves an order to another user, and each of two pairs' lines to another relationship."""
+    """The second file gives a guest's order a user, and each of two pairs' lines to another relationship."""
     columns = "user_id item_id order_id quantity timestamp"
-    first = [("v", "a", 1, 1, NOON), ("w", "b", None, 1, MIDNIGHT), ("w", "c", None, -1, MIDNIGHT)]
+    first = [(None, "a", 1, 1, NOON), ("w", "b", None, 1, MIDNIGHT), ("w", "c", None, -1, MIDNIGHT)]
     second = [("u", "b", 1, 2, NOON - 1), ("w", "b", 2, -1, NOON), ("w", "c", 2, 1, NOON)]
     load(sales(columns, *first, *second))
     whole, write = stored(), writer.facts.write_facts

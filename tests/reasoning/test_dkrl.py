@@ -124,7 +124,7 @@ def test_a_user_who_liked_nothing_has_no_answers(shop, model, everyone):
 
 
 def test_a_graph_with_nothing_to_learn_from_is_refused():
-    with pytest.raises(StateError, match="links or interactions"):
+    with pytest.raises(StateError, match="links, orders or interactions"):
         Dkrl.train(snapshot({SERIES: ([0, 1], [0, 0], 1)}, {ITEM: 2, "Series": 1}), 0, CPU)
 
 

@@ -90,7 +90,7 @@ def test_validation_stops_a_training_that_gains_nothing(monkeypatch):
     checks, validate = [], training._validate
     monkeypatch.setattr(training, "CHECK_EVERY", 5)
     monkeypatch.setattr(training, "_validate", lambda *given: checks.append(validate(*given)) or round(checks[-1], 2))
-    Flow.train(planted(users=False)[0], 0, CPU, steps=500, rate=0.0)
+    Flow.train(planted(users=False)[0], 0, CPU, steps=100, rate=0.0)
     assert len(checks) == 1 + training.PATIENCE
 
 

@@ -48,7 +48,7 @@ def test_only_a_trained_policy_finds_the_planted_answers():
 def test_kinds_without_a_stating_relation_are_left_out(model):
     assert model.kinds == ("substitutes",)
     bare = snapshot({SERIES: ([0, 1], [0, 0], 1)}, {ITEM: 2, "Series": 1})
-    with pytest.raises(StateError, match="links or interactions"):
+    with pytest.raises(StateError, match="links, orders or interactions"):
         Kgrr.train(fuse(bare, 0, CPU), 0, CPU)
 
 

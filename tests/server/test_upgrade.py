@@ -96,6 +96,7 @@ def old(killed, new_server):
     server.stop()
 
 
+@pytest.mark.stress
 def test_a_killed_old_server_is_recovered_by_the_new_and_takes_writes(old, whole):
     address = old.start()
     assert "Recovery required" in old.layout.debug_log.read_text()
@@ -105,6 +106,7 @@ def test_a_killed_old_server_is_recovered_by_the_new_and_takes_writes(old, whole
     assert repr(ordered({"a.id": "wxyz", "node.id": "wxyz"})) in set(nearest) & set(titled)
 
 
+@pytest.mark.stress
 def test_a_running_old_server_is_replaced_once_no_writer_needs_it(old, whole, tmp_path):
     before = start_old(old)
     pid = old.pid
@@ -140,14 +142,15 @@ def test_a_graph_of_an_unknown_newer_release_is_not_opened(new_server):
         server.start()
 
 
+@pytest.mark.stress
 @pytest.mark.parametrize(
     "moment",
     [
         "Upgrade transaction from",
-        pytest.param("Upgrading 'community-topology-graph'", marks=pytest.mark.stress),
-        pytest.param("Recovery required", marks=pytest.mark.stress),
-        pytest.param("50% completed", marks=pytest.mark.stress),
-        pytest.param("Recovery completed", marks=pytest.mark.stress),
+        "Upgrading 'community-topology-graph'",
+        "Recovery required",
+        "50% completed",
+        "Recovery completed",
     ],
 )
 def test_a_killed_upgrade_is_finished_by_the_next_start(old, whole, spawn, wait_until, moment):

@@ -33,7 +33,7 @@ def test_the_layout_is_blooms(perspective):
 
 def test_it_covers_the_graph_and_hides_the_workings(shop, perspective):
     shown = {c["name"]: {p["name"] for p in c["properties"] if not p["exclude"]} for c in perspective["categories"]}
-    assert shown == {"Item": {"id", "title", "description", "price"}, "User": {"id"}} | {
+    assert shown == {"Item": {"id", "title", "description", "price"}, "User": {"id"}, "Order": {"id", "timestamp"}} | {
         label: {"id", "name"} for label in ("Brand", "Category", "Colour")
     }
     assert all(set(c["captionKeys"]) <= shown[c["name"]] for c in perspective["categories"])
