@@ -87,7 +87,7 @@ def _from_format_1(described: bytes) -> dict[str, Any]:
     settings = saved["settings"]
     if saved["reasoner"] == "flow":
         teachers = {kind: "choices" if kind == "recommendations" else "links" for kind in settings.pop("learned")}
-        settings |= {"teachers": teachers, "brisk": [], "reorders": False}
+        settings |= {"teachers": teachers, "standardised": [], "reorders": False}
     return saved
 
 

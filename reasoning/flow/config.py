@@ -23,9 +23,9 @@ class Config:
     decay: float = 0.1
     hidden_share: float = 0.2
     mass_loss: float = 0.03
-    brisk_rate: float = 0.01
+    event_rate: float = 0.01
     ranking_loss: float = 3.0
-    """These two are for the networks that `training.is_brisk` picks."""
+    """These two are for the networks that learn from orders and histories."""
 
     # What the ablations switch.
     text: bool = True

@@ -21,7 +21,7 @@ from kinpath.reasoning.flow.network import Network
 from kinpath.reasoning.flow.tables import Tables, terms_of
 from kinpath.reasoning.flow.tasks import AFFINITIES, TASKS, Teacher, answerable, start_walk, teachers
 from kinpath.reasoning.flow.trace import trace
-from kinpath.reasoning.flow.training import is_brisk, step_limit, train
+from kinpath.reasoning.flow.training import is_standardised, step_limit, train
 from kinpath.reasoning.flow.untrained import merit
 from kinpath.reasoning.interface import Answers, Question, Reasoner
 from kinpath.reasoning.variety import varied
@@ -54,7 +54,7 @@ class Flow(Reasoner):
                     slots,
                     TASKS,
                     widths[kind],
-                    standard=kind in settings["brisk"],
+                    standard=kind in settings["standardised"],
                 )
                 for kind in self.kinds
             }
@@ -84,7 +84,7 @@ class Flow(Reasoner):
                 "config": asdict(config),
                 "kinds": kinds,
                 "teachers": taught,
-                "brisk": [kind for kind, teacher in taught.items() if is_brisk(graph, config, teacher)],
+                "standardised": [kind for kind, teacher in taught.items() if is_standardised(graph, config, teacher)],
                 "reorders": "recommendations" in taught and graph.choices.are_repeated,
                 "slots": 2 * len(graph.relations),
                 "affinities": {kind: _widths(graph, config, tables, kind, taught.get(kind)) for kind in kinds},

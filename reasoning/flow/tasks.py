@@ -22,10 +22,13 @@ from kinpath.schema import CO_CHOSEN, CO_ORDERED, FOLLOWED_BY, KINDS, SIMILAR_TE
 
 Teacher = Literal["links", "orders", "choices", "histories"]
 """What a network learns from. Each has a network of its own."""
+FROM_EVENTS: tuple[Teacher, ...] = ("orders", "histories")
 AFFINITIES: dict[Teacher | None, type[Affinity]] = {"orders": OrderAffinity, "histories": HistoryAffinity}
 TASKS = 4
 """Substitutes and complements, among all items or among the unlinked."""
 FEWEST_EXAMPLES = 100
+FEWEST_SURE, FEWEST_LIKELY = 1000, 300
+"""With fewer sure pairs to foresee, a network learns from likely ones too. With fewer of those, there is none."""
 LINKS_FOR_A_PAIR = 10
 """Orders teach complements unless the shop's links outnumber the pairs that they show by more than this."""
 
@@ -43,8 +46,8 @@ def teachers(graph: Snapshot, config: Config) -> dict[Kind, Teacher]:
     found: dict[Kind, Teacher] = {kind: "links" for kind in KINDS[:2] if counts[kind] >= FEWEST_EXAMPLES}
     if CO_ORDERED in graph.relations and LINKS_FOR_A_PAIR * examples(CO_ORDERED) >= counts["complements"]:
         found.pop("complements", None)
-        foreseen = hold_out(graph, "together", config.hidden_share, np.random.default_rng(0)).targets
-        if sum(len(item) for item, _ in foreseen.values()) >= FEWEST_EXAMPLES:
+        foreseen = hold_out(graph, "together", config.hidden_share, np.random.default_rng(0), 0, FEWEST_SURE).targets
+        if sum(len(item) for item, _ in foreseen.values()) >= FEWEST_LIKELY:
             found["complements"] = "orders"
     if counts["recommendations"] >= FEWEST_EXAMPLES:
         returning = len(np.unique(graph.choices.user[graph.choices.visits_ago() > 0]))
@@ -58,7 +61,7 @@ def answerable(graph: Snapshot) -> tuple[Kind, ...]:
     present = [graph.relations[number] for number in np.unique(graph.facts.relation)]
     has_users = any(relation.is_interaction for relation in present)
     possible = {
-        "substitutes": any(suits("substitutes", relation) for relation in present),
+        "substitutes": any(suits("substitutes", relation, present) for relation in present),
         "complements": has_users or CO_ORDERED in present or stated_by("complements", present),
         "recommendations": has_users,
     }
@@ -90,7 +93,7 @@ def start_walk(
 def _open_slots(relations: Sequence[Relation], config: Config, untrained: Kind | None) -> Mask:
     """A counted relation's weights are about what follows from the head, so it is never walked backwards."""
     shut = {SIMILAR_TEXT: not config.text, CO_CHOSEN: not config.co_chosen, FOLLOWED_BY: not config.co_chosen}
-    is_open = [not shut.get(r) and (not untrained or suits(untrained, r)) for r in relations]
+    is_open = [not shut.get(r) and (not untrained or suits(untrained, r, relations)) for r in relations]
     return np.array(
         [[forward, forward and r not in SUPPORT] for r, forward in zip(relations, is_open, strict=True)]
     ).ravel()

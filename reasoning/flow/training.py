@@ -14,7 +14,7 @@ from kinpath.reasoning.flow.config import Config
 from kinpath.reasoning.flow.episodes import Episode
 from kinpath.reasoning.flow.network import Network
 from kinpath.reasoning.flow.tables import Tables
-from kinpath.reasoning.flow.tasks import Teacher
+from kinpath.reasoning.flow.tasks import FEWEST_SURE, FROM_EVENTS, Teacher
 from kinpath.reasoning.holdout import Protocol, hold_out
 from kinpath.schema import USER, Kind
 
@@ -25,8 +25,6 @@ VALIDATION_SHARE, VALIDATION_QUERIES = 0.1, 600
 CHECK_EVERY, PATIENCE = 100, 3
 MOST_EPISODES, MOST_ORDER_EPISODES = 12, 6
 COLD_SHARE = 0.1
-FEWEST_SURE = 1000
-"""With fewer sure pairs to foresee, a network would learn nothing about the rest of a list."""
 HEAD = 50
 PASSES, FEWEST_STEPS = 8, 150
 
@@ -70,7 +68,7 @@ def train(
                 break
         practice[protocol] = cycle(batches)
 
-    rate = config.brisk_rate if network.standard else config.rate
+    rate = config.event_rate if teacher in FROM_EVENTS else config.rate
     optimizer = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.98), weight_decay=config.decay, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1, 2.05 - 2 * n / steps))
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98))
@@ -84,7 +82,7 @@ def train(
             scores = walk.scores()
             merit = scores.log_softmax(1) + config.mass_loss * walk.log_mass()
             loss = -(right * merit).sum(1) / right.sum(1).clamp(min=1)
-            if network.standard:
+            if teacher in FROM_EVENTS:
                 loss = loss + config.ranking_loss * _misordering(scores, right, count)
             optimizer.zero_grad()
             loss.mean().backward()
@@ -122,12 +120,9 @@ def step_limit(graph: Snapshot, config: Config, teacher: Teacher) -> int:
     return min(config.steps, max(FEWEST_STEPS, PASSES * queries // config.batch))
 
 
-def is_brisk(graph: Snapshot, config: Config, teacher: Teacher) -> bool:
-    """Whether a network gets standardised features, a higher rate and the ranking loss.
-
-    They pay where features are counts and times, and where a small catalogue allows few steps.
-    """
-    return teacher in ("orders", "histories") or step_limit(graph, config, teacher) < config.steps
+def is_standardised(graph: Snapshot, config: Config, teacher: Teacher) -> bool:
+    """Standardised features pay where they are counts and times, and where a small catalogue allows few steps."""
+    return teacher in FROM_EVENTS or step_limit(graph, config, teacher) < config.steps
 
 
 def _size(batches: list[Batch]) -> int:

@@ -1,5 +1,7 @@
 """How items are ranked for a kind that the data gives no examples of."""
 
+from collections.abc import Collection
+
 import numpy as np
 import scipy.sparse as sp
 from torch import Tensor
@@ -7,7 +9,7 @@ from torch import Tensor
 from kinpath.arrays import Floats
 from kinpath.reasoning.flow.tables import TERMS
 from kinpath.reasoning.flow.walk import Walk
-from kinpath.schema import CO_ORDERED, SIMILAR_TEXT, Kind, Relation
+from kinpath.schema import ALSO_VIEWED, CO_ORDERED, SIMILAR_TEXT, Kind, Relation
 
 MASS = 0.4
 """What an item's log-mass counts for."""
@@ -17,13 +19,16 @@ WEIGHTS = {
     "complements": (0.3, 4, 0.5, 3, 0, 0, 0.4),
     "recommendations": (1, 0, 4, 0, 0, 0, 0),
 }
-FROM_ORDERS = (0.1, 0.4, 0.1, 0, 0, 30, 0)
+FROM_ORDERS = (0, 0, 0, 0, 0, 30, 0)
 """For complements, where there are orders."""
 
 
-def suits(kind: Kind, relation: Relation) -> bool:
-    """Whether an untrained walk follows the relation. Substitutes are alike in content."""
-    return kind != "substitutes" or relation.is_attribute or relation == SIMILAR_TEXT
+def suits(kind: Kind, relation: Relation, relations: Collection[Relation]) -> bool:
+    """Whether an untrained walk follows the relation. Likeness gives complements only where there are no orders."""
+    is_content = relation.is_attribute or relation in (SIMILAR_TEXT, ALSO_VIEWED)
+    if kind == "substitutes":
+        return is_content and not relation.is_link
+    return not (is_content and kind == "complements" and CO_ORDERED in relations)
 
 
 def merit(walk: Walk, kind: Kind) -> Tensor:

@@ -35,7 +35,9 @@ def graph():
 
 @pytest.fixture(scope="module")
 def model(graph):
-    return Flow.train(graph, 0, CPU, steps=40)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("kinpath.reasoning.flow.tasks.FEWEST_LIKELY", PAIRS)
+        return Flow.train(graph, 0, CPU, steps=40)
 
 
 def because(graph, answers):
