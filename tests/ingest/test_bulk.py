@@ -53,6 +53,7 @@ def contents(database):
     return rows, state.relations, state.top_rating, state.item_label, state.has_orders, state.unfinished
 
 
+@pytest.mark.stress
 def test_both_ways_give_one_graph(tables, new_server, load, database, monkeypatch):
     load(tables)
     monkeypatch.setattr(bulk, "FEWEST_FACTS", 1)
