@@ -21,7 +21,7 @@ class Events(Parallel):
     time: Floats
     """In seconds, or NaN."""
     order: Ints
-    """The order's number, by which lines are sorted. -1 where the events are users' choices, sorted by user."""
+    """The order's number, by which lines are sorted. -1 where the events are choices, sorted by user and item."""
 
     @classmethod
     def of(cls, user: Any = (), item: Any = (), time: Any = np.nan, order: Any = -1) -> Self:

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from kinpath.arrays import Floats, Ints, Mask
+from kinpath.arrays import Floats, Ints, Mask, places
 from kinpath.embeddings.orders import surest_partners
 from kinpath.graph import Snapshot
 from kinpath.schema import CO_ORDERED, KINDS, Kind, taught_by
@@ -83,7 +83,7 @@ def _random_facts(
 def _latest_orders(
     graph: Snapshot, share: float, earlier: int, fewest: int, rng: np.random.Generator
 ) -> tuple[Snapshot, Targets]:
-    """Undated orders have no latest, so random ones are hidden, with what their customers are known to have chosen."""
+    """Undated orders have no latest, so random ones are hidden, with one choice for each of their lines."""
     lines = graph.lines
     _, first, order = np.unique(lines.order, return_index=True, return_inverse=True)
     if lines.are_dated:
@@ -92,7 +92,9 @@ def _latest_orders(
         visible, wanted = _before(graph, start), (lines.time > start) & (lines.time <= stop)
     else:
         wanted = (rng.random(len(first)) < share)[order]
-        visible = graph.without(graph.choices.among(lines.pairs[wanted]), wanted)
+        gone, chosen = np.sort(lines.pairs[wanted]), graph.choices.pairs
+        times = np.searchsorted(gone, chosen, "right") - np.searchsorted(gone, chosen)
+        visible = graph.without(places(chosen) < times, wanted)
     item, partner = surest_partners(lines[wanted], graph.item_count, fewest)
     sold = np.isin(item, visible.lines.item)
     return visible, {"complements": (item[sold], partner[sold])}

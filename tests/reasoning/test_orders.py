@@ -111,3 +111,17 @@ def test_substitutes_share_buyers_but_not_orders():
     answers = model.answer(graph, Question("substitutes", np.array([0])))
     assert answers.item.tolist() == [1, 2]
     assert answers.score[0] > 2 * answers.score[1]
+
+
+@pytest.mark.parametrize("guests", [False, True])
+def test_orders_without_times_teach_too(guests):
+    """Each user keeps to one pair of items."""
+    users = np.random.default_rng(0).integers(400, size=3000)
+    graph = shop_of([(-1 if guests else user, np.nan, [user % 200, user % 200 + 200]) for user in users], 400)
+    model = Flow.train(graph, 0, CPU, steps=10)
+    assert model.teachers == {"complements": "orders"} | ({} if guests else {"recommendations": "histories"})
+    answers = model.answer(graph, Question("complements", np.arange(50), top=1))
+    assert answers.item.tolist() == list(range(200, 250))
+    if not guests:
+        answers = model.answer(graph, Question("recommendations", graph.nodes(USER)[:1], top=1, again=model.reorders))
+        assert because(graph, answers) == [f"You ordered this {(users == 0).sum()} times."]
