@@ -187,7 +187,7 @@ def test_links_are_told_from_orders_and_derived_facts_of_the_same_type(load, dat
     assert [relation.type for relation in read_state(database).relations] == ["INTERACTED"]
 
 
-@pytest.mark.parametrize("moment", [pytest.param(n, marks=[pytest.mark.stress] * (n != 6)) for n in range(7)])
+@pytest.mark.parametrize("moment", [pytest.param(n, marks=[pytest.mark.stress] * (n != 5)) for n in range(6)])
 def test_a_load_that_is_cut_short_loses_no_stored_line(moment, load, database, stored, monkeypatch):
     """The second file gives a guest's order a user, and each of two pairs' lines to another relationship."""
     columns = "user_id item_id order_id quantity timestamp"

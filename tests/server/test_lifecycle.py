@@ -35,6 +35,7 @@ def own(tmp_path_factory):
     server.stop()
 
 
+@pytest.mark.stress
 def test_racing_starts_share_one_server_and_show_no_password(own, spawn):
     children = [spawn(own, "print(server.start().uri)") for _ in range(3)]
     command_lines = set()

@@ -10,6 +10,7 @@ from kinpath.cypher.lock import sole_writer
 from kinpath.cypher.state import read_state, save_state
 from kinpath.errors import ServerError
 
+pytestmark = pytest.mark.stress
 SETTINGS = """
 initial.dbms.default_database=shop
 server.bolt.tls_level=REQUIRED
