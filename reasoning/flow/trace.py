@@ -30,7 +30,7 @@ def trace(walk: Walk, rows: Ints, plainest: Ints) -> Paths:
     best.nodes[:, 0] = queries
     found = []
     for number, hop in enumerate(walk.hops):
-        count = PATHS if number else max(PATHS, np.bincount(walk.hops[0].at).max(initial=0))  # every single step
+        count = PATHS if number else int(np.bincount(hop.at).max(initial=PATHS))  # every single step
         found.append(_extend(best, hop, number, walk.inflows[-1][number], rows, walk.shortlist.node, count))
         if number + 1 < HOPS:
             frontier, inflow = walk.hops[number + 1].frontier.node, walk.inflows[number + 1][number]
