@@ -21,13 +21,9 @@ def enrich(graph: Snapshot, seed: int, device: torch.device) -> Snapshot:
     """Fit everything afresh, from the stated facts, the events and `texts` alone."""
     graph = graph.stated()
     with stage("Finding items that are chosen together"):
-        if (
-            len(graph.lines)
-            and (ordered := with_bought_together(graph, count_orders(graph.lines, graph.item_count)))
-            .among(CO_ORDERED)
-            .any()
-        ):
-            graph = ordered
+        if len(graph.lines):
+            ordered = with_bought_together(graph, count_orders(graph.lines, graph.item_count))
+            graph = ordered if ordered.among(CO_ORDERED).any() else graph
         if graph.choices.are_dated:
             graph = with_followed_by(graph, count_users(graph))
         graph = with_co_chosen(graph, fit_choices(graph))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from kinpath.arrays import Floats, Ints, places
+from kinpath.arrays import Floats, Ints, pair_keys, places
 
 RESAMPLES = 1000
 CONFIDENCE = 0.95
@@ -24,7 +24,7 @@ def ranking_quality(owner: Ints, item: Ints, targets: sp.csr_array, top: int) ->
     """Lists are sorted by owner and then best first. targets (queries, items) has at least one entry in each row."""
     count, place = targets.shape[0], places(owner)
     rows, columns = targets.nonzero()
-    hit = (place < top) & np.isin(owner.astype(np.int64) << 32 | item, rows.astype(np.int64) << 32 | columns)
+    hit = (place < top) & np.isin(pair_keys(owner, item), pair_keys(rows, columns))
     wanted, found = np.bincount(rows, minlength=count), np.bincount(owner[hit], minlength=count)
     ideal = np.cumsum(1 / np.log2(np.arange(min(top, int(wanted.max()))) + 2))[np.minimum(wanted, top) - 1]
     return {

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from kinpath.arrays import Ints, Mask
+from kinpath.arrays import Ints, Mask, pair_keys
 from kinpath.embeddings.choices import fit_choices, fit_links, with_co_chosen
 from kinpath.embeddings.fusion import fuse
 from kinpath.embeddings.orders import count_orders, count_partners, with_bought_together
@@ -74,6 +74,6 @@ class Episode:
         questions = [Question(kind, asked, unlinked=self.unlinked, again=self.again) for kind, asked in queries.items()]
         walk = start_walk(self.graph, network, self.config, self.tables, questions, self.teacher)
         targets = sp.vstack([self.targets[kind][asked] for kind, asked in queries.items()], format="coo")
-        listed = walk.shortlist.owner << 32 | walk.shortlist.node
-        right = np.isin(listed, targets.row.astype(np.int64) << 32 | targets.col).astype(np.float32)
+        listed = pair_keys(walk.shortlist.owner, walk.shortlist.node)
+        right = np.isin(listed, pair_keys(targets.row, targets.col)).astype(np.float32)
         return walk, walk.padded(walk.tensor(right)), walk.tensor(targets.sum(1))

@@ -65,9 +65,9 @@ class Flow(Reasoner):
         """The option `kinds` leaves out the other kinds, and with them a network that none of these needs."""
         wanted = options.pop("kinds", KINDS)
         config = Config(**options)
-        every = teachers(graph, config)
+        every, possible = teachers(graph, config), answerable(graph)
         taught = {kind: teacher for kind, teacher in every.items() if kind in wanted}
-        if not (kinds := tuple(kind for kind in wanted if kind in taught or kind in answerable(graph))):
+        if not (kinds := tuple(kind for kind in wanted if kind in taught or kind in possible)):
             raise StateError("There is nothing to reason from: the items have no text, attributes, links or users.")
         networks = {teacher: kind for kind, teacher in reversed(taught.items())}
         total = sum(step_limit(graph, config, teacher) for teacher in networks)
