@@ -1,5 +1,6 @@
 """Bloom's search phrases and scene actions: saved queries that give paths, with other ways to choose their nodes."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from kinpath.core.schema import ITEM, USER
@@ -25,10 +26,6 @@ ACTIONS = {
     "Show facts": "facts-drawn",
 }
 DRAWN = 10
-_BY_ID = "MATCH (n:LABEL {id: $it}) RETURN n.id AS id"
-_BY_TITLE = rf"""{_BY_ID} UNION
-  CALL db.index.fulltext.queryNodes('{TITLE_INDEX}', '"' + replace(replace($it, '\\', '\\\\'), '"', '\\"') + '"')
-  YIELD node WHERE node.title = $it RETURN node.id AS id"""
 
 
 class Drawing(NamedTuple):
@@ -40,19 +37,12 @@ class Drawing(NamedTuple):
 
 def search_phrases() -> list[Drawing]:
     """Each parameter is a title or an id."""
-    return [
-        _drawing(
-            text, name, [(_BY_ID if given == "user" else _BY_TITLE).replace("$it", f"${given}") for given in names]
-        )
-        for text, name in PHRASES.items()
-        if (names := PARAMETER.findall(text))
-    ]
+    return [_drawing(text, name, _named, PARAMETER.findall(text)) for text, name in PHRASES.items()]
 
 
 def scene_actions() -> list[Drawing]:
     """Bloom gives the selection as $nodes."""
-    selected = "MATCH (n:LABEL) WHERE elementId(n) IN $nodes RETURN n.id"
-    return [_drawing(text, name, [selected] * 2) for text, name in ACTIONS.items()]
+    return [_drawing(text, name, _selected, ["nodes"] * 2) for text, name in ACTIONS.items()]
 
 
 def drawing_of(name: str) -> str:
@@ -60,13 +50,26 @@ def drawing_of(name: str) -> str:
     return statement(name).rpartition("\nRETURN ")[0].replace("toInteger($limit)", str(DRAWN)) + "\nRETURN path"
 
 
-def _drawing(text: str, name: str, searches: list[str]) -> Drawing:
+def _named(label: str, given: str) -> str:
+    by_id = f"MATCH (n:{label} {{id: ${given}}}) RETURN n.id AS id"
+    if label == USER:
+        return by_id
+    return rf"""{by_id} UNION
+  CALL db.index.fulltext.queryNodes('{TITLE_INDEX}', '"' + replace(replace(${given}, '\\', '\\\\'), '"', '\\"') + '"')
+  YIELD node WHERE node.title = ${given} RETURN node.id AS id"""
+
+
+def _selected(label: str, given: str) -> str:
+    return f"MATCH (n:{label}) WHERE elementId(n) IN ${given} RETURN n.id"
+
+
+def _drawing(text: str, name: str, find: Callable[[str, str], str], parameters: list[str]) -> Drawing:
     body = drawing_of(name)
     variables = list(dict.fromkeys(PARAMETER.findall(body)))
     label = USER if "user" in variables else ITEM
     choices = [
-        f"UNWIND COLLECT {{ {search.replace('LABEL', label)} }} AS {variable}"
-        for variable, search in zip(variables, searches, strict=False)
+        f"UNWIND COLLECT {{ {find(label, given)} }} AS {variable}"
+        for variable, given in zip(variables, parameters, strict=False)
     ]
     call = f"CALL ({', '.join(variables)}) {{", PARAMETER.sub(r"\1", body), "}"
     return Drawing(text, "\n".join([*choices, *call, "RETURN path"]), label)
