@@ -57,14 +57,10 @@ CREATE TABLE stored_facts (
     returned DOUBLE, lines TEXT, origin TEXT);
 CREATE TABLE nodes AS SELECT * EXCLUDE is_chosen, true AS given FROM stored_nodes;
 CREATE TABLE facts AS SELECT *, true AS given FROM stored_facts;
-"""
-# The rows that a killed ingest left behind may lack these.
-_LATER_TABLES = """
-CREATE TABLE IF NOT EXISTS triple_rows (
-    type TEXT, head TEXT, tail TEXT, head_label TEXT, tail_label TEXT, turned BOOL DEFAULT false);
-CREATE TABLE IF NOT EXISTS self_titled (item TEXT);
-CREATE TABLE IF NOT EXISTS outgrown (id TEXT);
-CREATE TABLE IF NOT EXISTS moved (type TEXT, head TEXT, tail TEXT);
+CREATE TABLE triple_rows (type TEXT, head TEXT, tail TEXT, head_label TEXT, tail_label TEXT, turned BOOL DEFAULT false);
+CREATE TABLE self_titled (item TEXT);
+CREATE TABLE outgrown (id TEXT);
+CREATE TABLE moved (type TEXT, head TEXT, tail TEXT);
 """
 # The made-up id of an order is the same in every load, and does not spell out its user.
 _LINES = f"""
@@ -94,11 +90,10 @@ class Staging:
         """What was stored with the copy that this staging goes on from."""
         connection.execute("SET enable_progress_bar = false")
         if is_new:
-            connection.execute(f"BEGIN; {_TABLES} {_LATER_TABLES} COMMIT")
+            connection.execute(f"BEGIN; {_TABLES} COMMIT")
             for key, relation in EVENTS.items():
                 self.run("INSERT INTO relations VALUES (?, ?, ?, ?)", key, relation.type, *relation.ends)
         else:
-            connection.execute(_LATER_TABLES)
             ((self.job, self._rows, naming),) = self.run("FROM copied")
             self.naming = naming and Naming(*naming)
             self.relations = {key: Relation(*relation) for key, *relation in self.run("FROM relations")}
