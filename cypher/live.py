@@ -3,7 +3,7 @@
 Vectors and derived facts come from a fit, and not from the copy in Neo4j, which `train` may be replacing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from typing import Any
 
@@ -18,7 +18,7 @@ from kinpath.cypher.database import Database, quoted
 from kinpath.cypher.ratings import scale
 from kinpath.cypher.snapshot import EACH_TIME, NAME, TIME, weight_of
 from kinpath.cypher.state import State
-from kinpath.cypher.twins import belongs_to, ends_at
+from kinpath.cypher.twins import ALWAYS, belongs_to, ends_at
 
 ORDER = "coalesce(m.popularity, 0) DESC, m.id"
 UNCAPPED = 2**31 - 1
@@ -173,24 +173,28 @@ class LiveGraph(Visited):
 
     def _degree(self, relation: Relation, back: int) -> str:
         """Where nothing else has the relation's type, Neo4j has the count at hand."""
-        if (condition := self._condition(relation, back)) != "true AND true":
-            return f"COUNT {{ {_pattern(relation, back, 'r', 'm')} WHERE {condition} }}"
+        if conditions := self._conditions(relation, back):
+            return f"COUNT {{ {_pattern(relation, back, 'r', 'm')} WHERE {' AND '.join(conditions)} }}"
         return f"COUNT {{ {_pattern(relation, back, '', '')} }}"
 
     def _group(self, relation: Relation, back: int) -> str:
-        match = f"MATCH {_pattern(relation, back, 'r', 'm')} WHERE m.kinpath AND {self._condition(relation, back)}"
+        conditions = ["m.kinpath", *self._conditions(relation, back)]
+        match = f"MATCH {_pattern(relation, back, 'r', 'm')} WHERE {' AND '.join(conditions)}"
         if weight := weight_of(relation):
             return f"COLLECT {{ {match} WITH m, {weight} AS w ORDER BY w DESC, {ORDER} LIMIT $cap RETURN [m.id, w] }}"
         return f"COLLECT {{ {match} WITH m ORDER BY {ORDER} LIMIT $cap RETURN m.id }}"
 
-    def _condition(self, relation: Relation, back: int) -> str:
-        return f"{belongs_to(relation)} AND {ends_at(relation, self.state.relations, back)}"
+    def _conditions(self, relation: Relation, back: int) -> list[str]:
+        both = belongs_to(relation), ends_at(relation, self.state.relations, back)
+        return [condition for condition in both if condition != ALWAYS]
 
     def _ends(self, slot: int) -> tuple[str, str]:
         head, tail = self.relations[slot // 2].ends
         return (tail, head) if slot % 2 else (head, tail)
 
-    def _fetch(self, nodes: Ints, columns: Any, cap: int = 0) -> Iterator[tuple[Ints, list[Any]]]:
+    def _fetch(
+        self, nodes: Ints, columns: Callable[[str], Sequence[str]], cap: int = 0
+    ) -> Iterator[tuple[Ints, list[Any]]]:
         """Page by page, those of the nodes that exist and the columns of their values. A page has one label."""
 
         def read(label: str, ids: list[str]) -> tuple[str, list[Any]]:
