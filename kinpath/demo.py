@@ -25,7 +25,7 @@ def demo(kinpath: Kinpath, paths: Sequence[Path], reasoner: str, seed: int) -> l
             raise StateError(
                 "This graph holds a catalogue, and the sample must not mix with it. Choose another --home."
             )
-        mark_synthetic(space, True)
+        mark_synthetic(space)
     report = kinpath.ingest(source, *paths) if paths else load(space, source, [sample.shop()], {}, is_sample=True)
     remark(report.summary())
     kinpath.train(reasoner, seed=seed)

@@ -88,14 +88,14 @@ class Server:
 
     def _retire(self) -> Address | None:
         """Stop a server of an older release. One that a writer is using stays, and its address is returned."""
-        from kinpath.cypher.lock import running
+        from kinpath.cypher.lock import WRITER, running
         from kinpath.database.release import Release
 
         if not (address := self.running()):
             return None
         versions.refuse_older(self.layout)
         with suppress(ServerError), address.connect() as database:
-            if running(database, "writer"):
+            if running(database, WRITER):
                 return address
         Release.chosen().jars()  # A failed download must not cost the server that works.
         process.end(self.layout, gently=not self._is_broken())

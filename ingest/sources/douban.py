@@ -70,11 +70,11 @@ def read(paths: Sequence[Path], options: Options, report: Report) -> Iterator[Ch
 def is_douban(table: Table) -> bool:
     if not table.has("item_id"):
         return False
-    return key(table.grid.header[table.fields["item_id"]]) in _OWN_HEADERS or _label(table) is not None
+    return key(table.header_of("item_id")) in _OWN_HEADERS or _label(table) is not None
 
 
 def _label(table: Table) -> str | None:
-    about = key(table.grid.header[table.fields["item_id"]])
+    about = key(table.header_of("item_id"))
     if about.startswith(("book", "图书")) or table.has("author") or table.has("publisher"):
         return "Book"
     return "Movie" if about.startswith(("movie", "电影")) or table.has("director") or table.has("actor") else None

@@ -6,6 +6,7 @@ from pathlib import Path
 from kinpath.ingest.chunks import Chunk, Naming
 from kinpath.ingest.formats.files import find_files
 from kinpath.ingest.formats.grid import Grid, IsHeader
+from kinpath.ingest.lines import ITEM_FIELDS
 from kinpath.ingest.names import key
 from kinpath.ingest.options import Options
 from kinpath.ingest.report import Report
@@ -18,7 +19,7 @@ from kinpath.ingest.usual import is_usual_header, recognise
 NAMES = ("items", "interactions", "links")
 SUFFIXES = (*TABLE_SUFFIXES, *JSON_LINES)
 NAMING = Naming("Product", "INTERACTED")
-_ITEM_FIELDS = ("item_id", "title", "description", "price")
+_ITEM_FIELDS = ("item_id", *ITEM_FIELDS)
 FIELDS: Fields = dict.fromkeys(
     [*_ITEM_FIELDS, "user_id", "order_id", "rating", "timestamp", "review", "relation", "other_id"], ()
 ) | {"quantity": ("qty",)}

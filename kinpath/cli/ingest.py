@@ -10,6 +10,7 @@ import click
 from kinpath.cli import App
 from kinpath.cli.again import suggesting_commands
 from kinpath.cli.output import json_option, next_step, note, print_json, print_table, say
+from kinpath.cli.questions import with_options
 from kinpath.ingest import Report
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -53,8 +54,9 @@ CATALOGUE_OPTIONS = [
         help="Whether the items that the list lacks are withdrawn. By default, its size decides.",
     ),
 ]
+encoding_option = click.option("--encoding", metavar="NAME", help="Such as gb18030 or cp1252. Detected by default.")
 SHARED_OPTIONS = [
-    click.option("--encoding", metavar="NAME", help="Such as gb18030 or cp1252. Detected by default."),
+    encoding_option,
     click.option("--dry-run", is_flag=True, help="Show what would be loaded. Needs no server."),
     click.option("--replace", is_flag=True, help="Also delete whatever these files do not hold. Asks first."),
     click.option("--yes", "-y", is_flag=True, help="Do not ask before --replace deletes."),
@@ -94,9 +96,7 @@ def _add_source(source: str, help: str, example: str, *min_per_item: str, has_co
         _minimum("user", (), "Keep only the users who chose at least N items."),
         *SHARED_OPTIONS,
     ]
-    decorated: Callable[..., Any] = command
-    for decorate in reversed(decorators):
-        decorated = decorate(decorated)
+    decorated = with_options(decorators)(command)
     ingest.command(source, help=f"{help}\n\n\b\nExample:\n  kinpath ingest {source} {example}")(decorated)
 
 

@@ -7,7 +7,7 @@ import click
 
 from kinpath.cli import App
 from kinpath.cli.again import suggesting_commands
-from kinpath.cli.ingest import TABLE_OPTIONS
+from kinpath.cli.ingest import TABLE_OPTIONS, encoding_option
 from kinpath.cli.output import json_option, next_step, print_json, say
 from kinpath.cli.questions import with_options
 from kinpath.cli.stages import stored_words
@@ -18,7 +18,7 @@ from kinpath.cli.stages import stored_words
 @click.option("--source", metavar="NAME", help="As for `ingest`, such as tables [default: told from the files].")
 @click.option("--train/--no-train", default=None, help="[default: once 5% of the data has changed]")
 @with_options(TABLE_OPTIONS)
-@click.option("--encoding", metavar="NAME", help="Such as gb18030 or cp1252. Detected by default.")
+@encoding_option
 @json_option
 @click.pass_obj
 def update(app: App, /, paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """Results as files: written whole or not at all, and safe to open in a spreadsheet."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 FORMULA = r"^(?:[=@\t\r]|[+-].*[^A-Za-z0-9+/=_.-])"
 """A cell that a spreadsheet would run. A sign before plain characters calls nothing, and base64 ids begin so."""
+json_cell = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def refuse_unrelated(file: Path, what: str, suffixes: Sequence[str], mark: str) -> None:

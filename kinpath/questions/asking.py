@@ -37,16 +37,13 @@ class Questions:
         hits = self.store.search(text, 200)
         matches = [hit.item for hit in hits if hit.matched == hits[0].matched]
         if hits and hits[0].matched == "typo":  # a command such as ban must never act on a guess
-            near = [f"  {match.id}  {match.title}" for match in matches[:SHOWN_MATCHES]]
-            raise InputError("\n".join([f"No item has the id or the title words “{text}”. These come close:", *near]))
-        exact = [match for match in matches if match.title.casefold() == text.strip().casefold()]
-        if len(exact or matches) == 1:
-            return (exact or matches)[0]
+            raise _choose_from(f"No item has the id or the title words “{text}”. These come close:", matches)
+        matches = [match for match in matches if match.title.casefold() == text.strip().casefold()] or matches
+        if len(matches) == 1:
+            return matches[0]
         if not matches:
             raise InputError(f"No item has the id or the title words “{text}”.")
-        listed = [f"  {match.id}  {match.title}" for match in (exact or matches)[:SHOWN_MATCHES]]
-        more = ["  …"] * (len(exact or matches) > SHOWN_MATCHES)
-        raise InputError("\n".join([f"Several items match “{text}”. Give the id of one:", *listed, *more]))
+        raise _choose_from(f"Several items match “{text}”. Give the id of one:", matches)
 
     def user(self, id: str) -> Match:
         if found := self.store.node(USER, id):
@@ -177,6 +174,11 @@ class Questions:
             paths = Path.unpack(start, path, named)
             answers.append(Answer(kind, about.id, None, row.id, row.title, None, "observed", False, because, paths))
         return answers
+
+
+def _choose_from(message: str, matches: Sequence[Match]) -> InputError:
+    listed = [f"  {match.id}  {match.title}" for match in matches[:SHOWN_MATCHES]]
+    return InputError("\n".join([message, *listed, *["  …"] * (len(matches) > SHOWN_MATCHES)]))
 
 
 def _deep(options: ListOptions, top: int | None) -> ListOptions:

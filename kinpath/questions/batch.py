@@ -1,6 +1,5 @@
 """Many questions at once: a table of queries in, a table of answers out."""
 
-import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import tee
@@ -12,7 +11,7 @@ import pandas as pd
 
 from kinpath.core.answers import Answer, Filter
 from kinpath.core.errors import InputError, StateError
-from kinpath.core.files import write_table
+from kinpath.core.files import json_cell, write_table
 from kinpath.core.progress import stage
 from kinpath.core.schema import KINDS, Kind
 from kinpath.cypher.state import read_state
@@ -80,7 +79,7 @@ def _table(questions: Questions, asked: Sequence[Row], kind: Kind | None, top: i
 
 
 def _with_json_paths(frame: pd.DataFrame) -> pd.DataFrame:
-    texts = [path and json.dumps(path.to_json(), ensure_ascii=False, separators=(",", ":")) for path in frame["path"]]
+    texts = [path and json_cell(path.to_json()) for path in frame["path"]]
     return frame.assign(path=pd.Series(texts, dtype="str"))
 
 

@@ -109,7 +109,7 @@ def _import(space: Workspace, server: Server, write: Callable[[Path, Path], None
     return space.database
 
 
-def mark_synthetic(space: Workspace, synthetic: bool) -> None:
+def mark_synthetic(space: Workspace) -> None:
     with sole_writer(space.database) as state:
-        state.synthetic = synthetic
+        state.synthetic = True
         save_state(space.database, state)

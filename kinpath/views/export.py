@@ -8,6 +8,7 @@ import pandas as pd
 
 from kinpath.core.answers import Filter, Stored, StoredList, path_json
 from kinpath.core.errors import StateError
+from kinpath.core.files import json_cell
 from kinpath.core.progress import remark
 from kinpath.core.ruling import PINNED, as_offered
 from kinpath.core.schema import KINDS, Kind, query_label
@@ -28,7 +29,6 @@ COLUMNS = {
     "title": "str",
     "rule": "str",
 }
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def stored_answers(database: Database, kinds: Sequence[Kind], filter: Filter) -> Iterator[pd.DataFrame]:
@@ -56,7 +56,7 @@ def _rows(kind: Kind, listed: StoredList, kept: set[str] | None) -> Iterator[tup
     query, start = listed.query, (query_label(kind), listed.query.id, None, False)
     for rank, (source, rule) in enumerate(as_offered(listed, kept), 1):
         if isinstance(source, Stored):
-            path = _encode(path_json([start, *json.loads(source.packed)[0][1:]]))
+            path = json_cell(path_json([start, *json.loads(source.packed)[0][1:]]))
             yield kind, query.id, rank, source.item, source.score, source.because, path, query.title, source.title, rule
         else:
             yield kind, query.id, rank, source.id, None, PINNED, "[]", query.title, source.title, rule
