@@ -55,7 +55,7 @@ def contents(database):
 
 
 @pytest.mark.stress
-def test_both_ways_give_one_graph(tables, new_server, load, database, monkeypatch):
+def test_both_ways_give_one_graph(tables, new_server, load, database, no_schema, monkeypatch):
     load(tables)
     assert database.read("MATCH (i:Item {id: '007'}) RETURN [i.available, i.margin] AS it") == [{"it": [False, 0.35]}]
     monkeypatch.setattr(bulk, "FEWEST_FACTS", 1)
@@ -77,7 +77,7 @@ def test_both_ways_give_one_graph(tables, new_server, load, database, monkeypatc
 
 @pytest.mark.stress
 @pytest.mark.parametrize("after", ["Comparing", "Importing", "Starting"])
-def test_the_same_command_finishes_a_killed_import(after, tables, new_server, load, database, folder):
+def test_the_same_command_finishes_a_killed_import(after, tables, new_server, load, database, no_schema, folder):
     files, server = folder({f"{name}.parquet": table.to_parquet() for name, table in tables.items()}), new_server()
     load(files)
     server.start()

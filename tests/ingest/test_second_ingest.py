@@ -83,7 +83,8 @@ def test_replace_asks_first_and_equals_a_first_load(folder, load, database, stor
 def test_replace_withdraws_answers_that_lean_on_what_it_deletes(folder, load, database):
     load(folder(SHOP))
     through_cup = [["Brand", "Kiln", "produced_by", False], ["Item", "c", "produced_by", True]]
-    paths = [[[1.0, ["Item", "b", "also_bought", False]]], [[1.0, *through_cup, ["Item", "a", "also_bought", True]]]]
+    to_b, to_a = ["Item", "b", "also_bought", False], ["Item", "a", "also_bought", True]
+    paths = [[[1.0, to_b]], [[0.6, to_a], [0.4, *through_cup, to_a]]]  # only a second path leans on the cup
     answers = {"item": ["b", "a"], "score": [1, 1], "because": ["", ""], "paths": list(map(json.dumps, paths))}
     replace_answers(database, NewLists("substitutes", ["a", "b"], [0, 1, 2], answers, {}), "run", "", [0, 0])
     load(folder(SMALLER), replace=True)
@@ -179,9 +180,12 @@ def test_the_same_command_finishes_a_killed_run(moment, folder, load, database, 
     assert not list(scratch.glob("ingest-*"))
 
 
-def test_only_what_is_missing_is_created(folder, load, monkeypatch):
+def test_only_what_is_missing_is_created(folder, load, database, no_schema, monkeypatch):
     """Even with IF NOT EXISTS, such a statement needs a privilege that a nightly job's account may lack."""
     load(folder(SHOP))
+    made = {row["name"] for row in database.read("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP'")}
+    names = "Item_id", "User_id", "Brand_id", "Colour_id", "own", "titles", "search"
+    assert made == {f"kinpath_{name}" for name in names}
     statements, run = [], neo4j.ManagedTransaction.run
 
     def noting(transaction, query, *values, **named):

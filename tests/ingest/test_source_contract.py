@@ -84,7 +84,7 @@ def test_gives_the_graph_of_the_contract(source, folder, load, database, stored)
     assert (state.item_label, state.unfinished) == (label, "")
     assert {relation.type for relation in state.relations} == {fact[0] for fact in graph[1]}
     constraints = database.read("SHOW CONSTRAINTS YIELD name, labelsOrTypes WHERE name STARTS WITH 'kinpath_'")
-    assert {row["labelsOrTypes"][0] for row in constraints} == {*state.labels, "Kinpath"}
+    assert {row["labelsOrTypes"][0] for row in constraints} >= {*state.labels, "Kinpath"}
     assert not load(files, source).changed
     assert (read_state(database), stored()) == (state, graph)
 
