@@ -35,7 +35,8 @@ def follow(tmp_path, monkeypatch):
     def run(line):
         if setting := re.fullmatch(r"export (\w+)=(.*)", line):
             monkeypatch.setenv(*setting.groups())
-            ending.callback(process.end, Server(Home(tmp_path / setting[2])).layout, gently=False)
+            if not Path(setting[2]).is_symlink():  # a link leads to the shared server, which must stay
+                ending.callback(process.end, Server(Home(tmp_path / setting[2])).layout, gently=False)
         elif line.endswith("&"):
             job = ending.enter_context(subprocess.Popen(shlex.split(line[:-1]), start_new_session=True))
             ending.callback(os.killpg, job.pid, signal.SIGKILL)
@@ -60,7 +61,8 @@ def follow(tmp_path, monkeypatch):
         yield follow
 
 
-def test_the_guide_for_shops(follow):
+def test_the_guide_for_shops(follow, empty_catalogue):
+    Path("shop-home").symlink_to(empty_catalogue.space.home.path)
     made = sample.shop(120, 12, seed=1)
     lines = made["interactions"].head(80).merge(made["items"])
     lines = pd.concat(

@@ -18,6 +18,7 @@ import kinpath
 from kinpath.core.schema import Relation
 from kinpath.cypher.answers import NewLists, replace_answers
 from kinpath.cypher.state import FORMAT, read_state, save_state
+from kinpath.database import backup
 from kinpath.home import MARKER, Home
 
 STORES = sorted((Path(__file__).parent / "stores").glob("*.backup"))
@@ -25,9 +26,11 @@ ORDERS = Path(__file__).parent / "stores" / "orders"
 
 
 @pytest.mark.parametrize("store", STORES, ids=lambda store: store.stem)
-def test_a_released_store_opens_whole_and_its_model_gives_its_answers(new_server, store):
+def test_a_released_store_opens_whole_and_its_model_gives_its_answers(new_server, store, monkeypatch):
+    monkeypatch.setattr("kinpath.reasoning.flow.training.PASSES", 0)  # the new model is only to be rolled back
+    monkeypatch.setattr("kinpath.reasoning.flow.training.FEWEST_STEPS", 5)
     server = new_server()
-    server.restore(store)
+    backup._load(server.layout, store)  # `restore` does this in a draft, and then starts Neo4j a second time
     with kinpath.connect(server.home.path) as catalogue:
         status, stored = catalogue.status(), catalogue.answers()
         assert set(status.stages.values()) == {"current"}

@@ -18,15 +18,15 @@ ITEM, NOON = "P0001", 1_700_000_000
 
 
 @pytest.fixture(scope="module")
-def small(new_server):
+def small(empty_catalogue):
+    """The shared server comes back on the same ports after a kill, so other tests do not notice."""
     made = sample.shop(120, 12, seed=1, orders=False)
     tables = {
         "items": made["items"].assign(status="active"),
         "interactions": made["interactions"][["user_id", "item_id"]].head(90),
     }
-    with kinpath.connect(new_server().home.path) as catalogue:
-        catalogue.update(tables)
-        yield catalogue
+    empty_catalogue.update(tables)
+    return empty_catalogue
 
 
 @pytest.fixture(scope="module")

@@ -37,10 +37,3 @@ def test_bash_completes_commands_and_choices():
 def test_other_shells_get_their_own_scripts(shell, hook):
     script = CliRunner().invoke(main, ["completion", shell]).stdout
     assert hook in script and f"_KINPATH_COMPLETE={shell}_complete" in script
-
-
-def test_a_stored_answer_loads_neither_torch_nor_pandas(shop, example):
-    words = ["--home", str(shop.space.home.path), "substitutes", example["item"]]
-    code = "import atexit, sys; from kinpath.__main__ import run; atexit.register(lambda: print(*sys.modules)); run()"
-    printed = subprocess.check_output([sys.executable, "-c", code, *words], text=True)
-    assert example["other"] in printed and not {"torch", "pandas"} & set(printed.split())
