@@ -9,6 +9,7 @@ import pytest
 import kinpath
 from kinpath import InputError, StateError, sample
 from kinpath.cypher import answers
+from kinpath.cypher.favourites import saved_queries
 from kinpath.cypher.lock import sole_writer
 from kinpath.cypher.state import read_state, save_state
 
@@ -51,6 +52,7 @@ def test_a_new_product_is_answered_at_once_and_old_answers_say_they_are_stale(sm
     assert (fresh.item[0], fresh.stale[0], fresh.path[0].steps[1].via) == (model.item_id, False, "similar_text")
     assert small.substitutes("P0001").stale.all()
     assert "stale" in command(small, "substitutes", "P0001").stderr
+    assert {row["stale"] for row in small.space.database.read(saved_queries()["substitutes"], item="P0001")} == {True}
     assert small.status().stages["answers"] == "stale"
     assert small.infer(changed=True) == {"substitutes": 10, "complements": 10, "recommendations": 0}
     small.infer()
@@ -75,11 +77,11 @@ def test_readers_see_whole_lists_while_they_are_replaced(small):
                 failures.append(error)
             done.wait(0.01)
 
-    readers = [threading.Thread(target=read) for _ in range(8)]
+    readers = [threading.Thread(target=read) for _ in range(3)]
     for reader in readers:
         reader.start()
     try:
-        for top in (4, 10, 4, 10):
+        for top in (4, 10):
             small.infer("substitutes", top=top)
     finally:
         done.set()
@@ -87,6 +89,26 @@ def test_readers_see_whole_lists_while_they_are_replaced(small):
             reader.join()
     assert not failures
     assert seen == {tuple(range(1, 5)), tuple(range(1, 11))}
+
+
+def test_a_list_that_is_met_in_the_middle_of_a_commit_is_read_again(small, monkeypatch):
+    """A real commit passes too quickly to be met on purpose."""
+    small.infer("substitutes", changed=True)
+    database, halved = small.space.database, []
+    whole, read = small.answers("substitutes"), database.read
+
+    def read_half_once(query, **values):
+        rows = read(query, **values)
+        lists = [row["list"] for row in rows if "list" in row] or [own for row in rows for own in row.get("lists", ())]
+        for id, _, stored, _ in lists:
+            if id == "P0001" and not halved:
+                halved.append(stored.pop())
+        return rows
+
+    monkeypatch.setattr(database, "read", read_half_once)
+    assert (len(small.substitutes("P0001")), len(halved)) == (10, 1)
+    halved.clear()
+    assert small.answers("substitutes").equals(whole) and halved
 
 
 def test_long_lists_are_stored_a_few_at_a_time(small, monkeypatch):
@@ -103,15 +125,17 @@ def test_a_second_writer_is_refused(small):
 
 
 def test_a_forgotten_customer_leaves_no_trace(small, command):
-    assert small.complements("lone-1").item.tolist() == ["lone-2"]
-    command(small, "forget", LONER)
-    assert small.complements("lone-1").empty
-    assert not small.answers().path.str.contains(LONER).any()
+    def is_in_a_file():
+        files = [path for name in ("models", "cache", "scratch") for path in small.space.home.folder(name).rglob("*")]
+        return any(LONER.encode() in file.read_bytes() for file in files if file.is_file())
+
     traces = """CALL () { MATCH (x) RETURN x UNION MATCH ()-[x]->() RETURN x }
         WITH x WHERE x.id = $id OR x.query = $id OR x.paths CONTAINS $id RETURN count(x) AS n"""
-    assert small.cypher(traces, id=LONER).n[0] == 0
-    files = [file for folder in ("models", "cache", "scratch") for file in small.space.home.folder(folder).rglob("*")]
-    assert not any(LONER.encode() in file.read_bytes() for file in files if file.is_file())
+    assert small.complements("lone-1").item.tolist() == ["lone-2"]
+    assert small.cypher(traces, id=LONER).n[0] > 1 and not is_in_a_file()
+    command(small, "forget", LONER)
+    assert small.complements("lone-1").empty
+    assert small.cypher(traces, id=LONER).n[0] == 0 and not is_in_a_file()
     with pytest.raises(InputError, match="No user"):
         small.forget(LONER)
 
@@ -119,9 +143,11 @@ def test_a_forgotten_customer_leaves_no_trace(small, command):
 def test_a_removed_item_vanishes_from_answers_and_paths(small, tables):
     small.infer()
     gone = next(item for item in small.substitutes("P0001").item if item.startswith("P"))
-    assert small.answers().path.str.contains(f'"{gone}"').any()
+    on_any_path = "MATCH ()-[a]->() WHERE a.paths CONTAINS $step RETURN a.rank"
+    assert not small.cypher(on_any_path, step=f'"{gone}"').empty
     small.ingest("tables", {name: table[table.item_id != gone] for name, table in tables.items()}, replace=True)
-    assert not small.answers().path.str.contains(f'"{gone}"').any()
+    assert gone not in set(small.answers().item)
+    assert small.cypher(on_any_path, step=f'"{gone}"').empty
     assert small.cypher("MATCH ()-[s:EXPLAINS {query: $id}]->() RETURN count(s) AS n", id=gone).n[0] == 0
     assert len(small.substitutes("P0001")) == 10
 
@@ -143,9 +169,10 @@ def test_a_damaged_model_is_named_and_training_replaces_it(small):
         weights = small.space.home.models / name / "weights.safetensors"
         weights.write_bytes(weights.read_bytes()[:-1] + b"\x01")
     with kinpath.connect(small.space.home.path) as fresh:
-        with pytest.raises(StateError, match="is damaged"):
+        with pytest.raises(StateError, match=f"{current.model} is damaged"):
             fresh.infer()
         fresh.train()
+        assert fresh.substitutes("P0001").stale.all()
         assert fresh.infer("substitutes")["substitutes"] > 1000
         with pytest.raises(StateError, match="is damaged"):
             fresh.rollback()

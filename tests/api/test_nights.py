@@ -217,7 +217,7 @@ def test_bans_and_pins_hold_everywhere_at_once(small, command):
         command(small, "rules", "pin", ITEM, item, "--kind", "substitutes")
     expected = {far: "pinned", plain[5]: "pinned"} | dict.fromkeys([*plain[1:5], *plain[6:]], "")
     assert list(everywhere(small).items()) == list(expected.items())
-    assert plain[0] not in set(small.answers().item)
+    assert plain[0] not in {*small.answers().item, *(row["id"] for row in saved(small, "nearest"))}
     assert small.substitutes(ITEM).basis[0] == "rule"
     assert "[pinned]" in command(small, "substitutes", ITEM).stdout
     assert far not in small.substitutes(ITEM, exclude=[far]).item.tolist()
@@ -257,6 +257,8 @@ def test_no_exported_path_names_another_customer(small, command, tmp_path):
     query = "MATCH ()-[s:EXPLAINS {kind: 'complements'}]->(:User) RETURN s.query AS id LIMIT 1"
     (tmp_path / "queries.csv").write_text(f"item_id,kind\n{(item := small.cypher(query).id[0])},complements\n")
     small.ask(tmp_path / "queries.csv", tmp_path / "asked.csv")
+    reasons = small.answers().because
+    assert reasons.str.contains("customer who").any() and not reasons.str.contains(r"U\d{4}").any()
     for paths in (
         map(json.loads, small.answers().path),
         map(json.loads, pd.read_csv(tmp_path / "asked.csv").path),

@@ -94,6 +94,26 @@ def test_an_empty_table_says_why(database):
     }
 
 
+def test_no_query_offers_what_is_banned_or_unavailable(database):
+    database.write(
+        """CREATE (a:Item {id: 'query', price: 9}), (u:User {id: 'user'}), (partner:Item {id: 'partner'}),
+        (b:Item {id: 'offer', price: 1}), (b)-[:ALSO_BOUGHT]->(partner), (a)-[:COMPLEMENT {rank: 2}]->(partner),
+        (a)-[:SUBSTITUTE {rank: 1}]->(b), (a)-[:COMPLEMENT {rank: 1}]->(b), (u)-[:RECOMMENDED {rank: 1}]->(b),
+        (a)-[:BOUGHT_TOGETHER {orders: 2}]->(b), (a)-[:FOLLOWED_BY {users: 2}]->(b)"""
+    )
+    names = [name for kind in ANSWER_TYPES for name in (kind, f"{kind}-drawn")]
+    names += ["why-drawn", "bundles", "cheaper", "bought-together", "what-follows"]
+
+    def is_offered(name):
+        rows = database.read(saved_queries()[name], item="query", other="offer", user="user", limit=5)
+        ends = [row["path"].end_node["id"] for row in rows if "path" in row]
+        return "offer" in ends or any("offer" in row.get("ids", [row.get("id")]) for row in rows)
+
+    for causes, expected in [({}, names), ({"banned": True}, []), ({"banned": None, "available": False}, [])]:
+        database.write("MATCH (b:Item {id: 'offer'}) SET b += $causes", causes=causes)
+        assert list(filter(is_offered, names)) == expected
+
+
 def test_lucene_operators_in_a_search_are_text(saved, example):
     assert saved("search", words=f'{example["words"]}  (")\\ ^')[0]["title"] == example["words"]
     assert not saved("search", words="zzz OR title:*")
