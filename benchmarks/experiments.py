@@ -75,10 +75,8 @@ def variants(suite: str, graph: Snapshot) -> list[Variant]:
         return [
             Variant("default", suite),
             Variant("without text", suite, {"text": False}),
-            Variant("with fused embeddings", suite, {"fused": True}),
             Variant("without co-choice edges", suite, {"co_chosen": False}),
             Variant("without linear models", suite, {"linear": False}),
-            Variant("uniform policy", suite, {"learned_policy": False}),
             *(Variant(name, name) for name in BASELINES),
         ]
     if suite == "dkrl":

@@ -16,8 +16,8 @@ from kinpath.core.arrays import Floats, Ints, compiled, largest
 GROUP, BLOCK = 512, 1536
 WHOLE = 5120
 """Up to this many items, one inverse costs no more than twice the blocks."""
-WEIGHTS = 256
-"""The most weights kept for one item, largest in size first."""
+WEIGHTS, BLOCK_WEIGHTS = 256, 112
+"""The most weights kept for one item, largest in size first: from one inverse, and from blocks."""
 PARTNERS = 60
 TRACE = 1e-5
 LONGEST = 2000
@@ -45,7 +45,8 @@ def fit_linear(lists: sp.csr_array, ridge: float) -> Linear:
     whole = len(listed) <= WHOLE
     if not whole:
         listed = listed[np.argsort(_communities(*rows[:2], *columns[:2])[listed], kind="stable")]
-    column, weight = np.zeros((count, WEIGHTS), np.int32), np.zeros((count, WEIGHTS), np.float32)
+    shape = count, WEIGHTS if whole else BLOCK_WEIGHTS
+    column, weight = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
     partners = np.zeros((count, PARTNERS), np.int32)
     strength, shared = np.zeros(partners.shape, np.float32), np.zeros(partners.shape, np.float32)
     for group in [listed] if whole else np.split(listed, range(GROUP, len(listed), GROUP)):
@@ -135,7 +136,7 @@ def _keep_strongest(
         values = products / np.float32(together[item] + ridge)
         values[: len(block)] = solved[row]
         values[row] = together[others] = 0
-        best = largest(np.abs(values), WEIGHTS, TRACE)
+        best = largest(np.abs(values), column.shape[1], TRACE)
         column[item, : len(best)], weight[item, : len(best)] = others[best], values[best]
         best = largest(values * (products > 0), PARTNERS, TRACE)
         partners[item, : len(best)], strength[item, : len(best)] = others[best], values[best]

@@ -9,8 +9,8 @@ from kinpath.core.graph import Facts, Snapshot
 from kinpath.core.schema import CO_ORDERED
 from kinpath.embeddings.pairs import Tally, tally
 
-PLAIN, WEIGHED, RECENT, LATEST, SMALL = range(5)
-"""The ways to count an order: as one; less if it is large; that, fading slowly and quickly; and by 2 / its size."""
+PLAIN, WEIGHED, RECENT = range(3)
+"""The ways to count an order: as one; less if it is large; that, fading. Two more fade quickly, and are by 2 / size."""
 HALF_LIVES = 90, 25
 """In days."""
 LARGE = 48

@@ -87,7 +87,7 @@ class Reasoner(ABC):
     reorders: bool = False
     """Whether it has learned when users choose an item again."""
     uses_vectors: bool = True
-    """Whether it reads the fused vectors. On the class: whether it does with its default options."""
+    """Whether it reads the fused vectors."""
 
     @classmethod
     @abstractmethod

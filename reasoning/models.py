@@ -29,18 +29,23 @@ class Model(NamedTuple):
     def load(cls, folder: Path, device: torch.device) -> Model:
         described, weights = read_bundle(folder)
         saved = json.loads(described)
-        if "format" not in saved:
-            saved = _from_format_1(described)
         tensors = safetensors.torch.load(weights)
+        if "format" not in saved:
+            saved = _from_format_1(described, tensors)
         reasoner = reasoner_class(saved["reasoner"]).from_parts(saved["settings"], tensors, device)
         return cls(reasoner, [Relation(*relation) for relation in saved["relations"]])
 
 
-def _from_format_1(described: bytes) -> dict[str, Any]:
-    """The label Order now belongs to orders, and flow learned only from links and choices."""
+def _from_format_1(described: bytes, tensors: dict[str, torch.Tensor]) -> dict[str, Any]:
+    """The label Order now belongs to orders. flow learned only from links and choices, and walked every edge."""
     saved: dict[str, Any] = json.loads(described.replace(b'"Item", "Order"]', b'"Item", "OrderValue"]'))
     settings = saved["settings"]
     if saved["reasoner"] == "flow":
         teachers = {kind: "choices" if kind == "recommendations" else "links" for kind in settings.pop("learned")}
-        settings |= {"teachers": teachers, "standardised": [], "reorders": False}
+        settings |= {"teachers": teachers, "standardised": [], "fused": [], "reorders": False}
+        config = settings["config"]
+        del config["learned_policy"]
+        config |= {"edges": [2**31] * 3, "favoured": 0}
+        for name in [name for name in tensors if name.endswith(".carry")]:
+            tensors[name.replace(".carry", ".priority")] = torch.zeros(3, config["width"] // 2)
     return saved

@@ -1,4 +1,4 @@
-"""Evidence that does not travel with the mass: likeness of text, and what the model's tables say of a pair."""
+"""Evidence that does not travel with the mass: likeness of text and of vectors, and what the model's tables say."""
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,7 +20,7 @@ class Affinity:
 
     def __init__(self, graph: Neighbourhoods, config: Config, tables: Tables, queries: Ints) -> None:
         self.graph, self.config, self.tables, self.queries = graph, config, tables, queries
-        for_users = graph.labels[queries[0]] == USER
+        self.for_users = for_users = graph.labels[queries[0]] == USER
         slots = [graph.slot(r) for r in graph.relations if (r.is_interaction if for_users else r.is_link)]
         if for_users:
             owner, item, weight = graph.group(queries, slots[0])
@@ -36,19 +36,31 @@ class Affinity:
             self._own = self._sources((*tables.choices, *tables.links), (self.own.owner, queries))
             groups = (graph.group(queries, slot + back)[:2] for slot in slots for back in (0, 1))
             self._others = self._sources(tables.links, *groups)
+        if config.fused:
+            self._centre = self._mean_vectors()
 
     def of_nodes(self, nodes: NodeLists) -> Floats:
-        """(nodes, width): the likeness of text, then what the query item itself says for each node."""
-        return np.hstack([self.likeness(self._profile, nodes), np.arcsinh(100 * self._scores(self._own, nodes)) / 2])
+        """(nodes, width): likeness of text, what the query item itself says for each, and the vectors' two terms."""
+        columns = [self.likeness(self._profile, nodes), squashed(100 * self._scores(self._own, nodes))]
+        if self.config.fused:
+            vectors = self.graph.vectors_of(nodes.node)
+            columns += [4 * kernels.vector_products(self._centre, *nodes, vectors)[:, None], vectors[nodes.node, -1:]]
+        return np.hstack(columns)
 
     def of_candidates(self, items: NodeLists) -> Floats:
         """(items, width): what the query's known items say for each."""
         columns = [self.compared(self._scores(self._others, items), items)]
-        if self.config.fused:
-            vectors = self.graph.vectors_of(np.r_[self.queries, items.node])
-            found, asked = vectors[items.node], vectors[self.queries, :-1][items.owner]
-            columns += [3 * (asked * found[:, :-1]).sum(1, keepdims=True), found[:, -1:]]
+        if self.for_users and (traits := self.tables.traits):
+            own, wanted = (self.tables.rows(self.graph, nodes) for nodes in (self.own.node, items.node))
+            columns += [np.sqrt(kernels.tastes(self.own.bounds, own, items.bounds, wanted, *traits))]
+        if self.for_users and self.config.fused:
+            vectors = self.graph.vectors_of(np.r_[self.own.node, items.node])
+            columns += [4 * kernels.closest_own(*self.own, *items, vectors) ** np.array([1, 0.25], np.float32)]
         return np.hstack(columns)
+
+    def linear(self, items: NodeLists) -> Floats:
+        """(items,): what the linear model of choices says for each, from all that the user liked."""
+        return self._scores(self._others[:1], items)[:, 0]
 
     def start(self) -> Adjacency | None:
         """The edges that leave each query, by its position, if they are not the graph's own."""
@@ -75,7 +87,17 @@ class Affinity:
             (1 / np.diff(items.bounds)[owner], np.arange(len(owner)), items.bounds), (len(self.queries), len(owner))
         )
         spread = 2 * np.sqrt(mean @ scores**2, dtype=np.float32) + 1e-3
-        return np.hstack([np.arcsinh(20 * scores) / 2, scores / spread[owner]])
+        return np.hstack([squashed(20 * scores), scores / spread[owner]])
+
+    def _mean_vectors(self) -> Floats:
+        """(queries, width + 1): the direction of the fused vectors of each query's own items, and no bias.
+
+        A user's own vector ranks no better, and a guest has none.
+        """
+        vectors, ones = self.graph.vectors_of(self.own.node), np.ones(len(self.own.node), np.float32)
+        total = sp.csr_array((ones, self.own.node, self.own.bounds), (len(self.queries), len(vectors))) @ vectors
+        total[:, -1] = 0
+        return np.asarray(total / (np.linalg.norm(total, axis=1, keepdims=True) + 1e-9), np.float32)
 
     def _sources(self, tables: tuple[sp.csr_array, ...], *groups: tuple[Ints, Ints]) -> list[Source]:
         rows = [NodeLists.of(owner, self.tables.rows(self.graph, item), len(self.queries)) for owner, item in groups]
@@ -86,6 +108,11 @@ class Affinity:
         for column, (table, rows) in enumerate(sources if self.config.linear else ()):
             scores[:, column] = _sums(Table.of(table), rows, nodes.bounds, wanted)[:, 0]
         return scores
+
+
+def squashed(values: Floats) -> Floats:
+    """Half of arcsinh, which NumPy's own takes five times as long for."""
+    return np.asarray(np.copysign(np.log(abs(values) + np.sqrt(values * values + 1)), values) / 2)
 
 
 def _sums(table: Table, rows: NodeLists, bounds: Ints, wanted: Ints, weights: Floats | None = None) -> Floats:

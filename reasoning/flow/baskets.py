@@ -5,14 +5,14 @@ import numpy as np
 from kinpath.core.arrays import Floats
 from kinpath.embeddings.orders import PLAIN, sureness
 from kinpath.embeddings.pairs import cosine
-from kinpath.reasoning.flow.affinity import Affinity
+from kinpath.reasoning.flow.affinity import Affinity, squashed
 from kinpath.reasoning.flow.lists import NodeLists
 from kinpath.reasoning.flow.tables import Table
 
 
 class OrderAffinity(Affinity):
     def of_nodes(self, nodes: NodeLists) -> Floats:
-        return np.hstack([super().of_nodes(nodes), np.arcsinh(20 * self.sums(self.tables.same_orders, nodes)) / 2])
+        return np.hstack([super().of_nodes(nodes), squashed(20 * self.sums(self.tables.same_orders, nodes))])
 
     def of_candidates(self, items: NodeLists) -> Floats:
         """For each way to count orders, how sure the pair is and how close. Then how the two items sell."""

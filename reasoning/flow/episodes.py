@@ -10,32 +10,29 @@ from torch import Tensor
 
 from kinpath.core.arrays import Ints, Mask, pair_keys
 from kinpath.core.graph import Snapshot
-from kinpath.core.schema import CO_ORDERED, FOLLOWED_BY, Kind
+from kinpath.core.schema import FOLLOWED_BY, Kind
 from kinpath.embeddings.choices import fit_choices, fit_links, with_co_chosen
 from kinpath.embeddings.fusion import fuse
-from kinpath.embeddings.orders import count_orders, count_partners, with_bought_together
-from kinpath.embeddings.sequences import count_users, with_followed_by
+from kinpath.embeddings.orders import count_partners, with_bought_together
+from kinpath.embeddings.sequences import with_followed_by
 from kinpath.reasoning.flow.config import Config
 from kinpath.reasoning.flow.network import Network
-from kinpath.reasoning.flow.tables import Tables, sales_of
+from kinpath.reasoning.flow.tables import Tables, traits_of
 from kinpath.reasoning.flow.tasks import Teacher, start_walk
 from kinpath.reasoning.flow.walk import Walk
 from kinpath.reasoning.holdout import Holdout
 from kinpath.reasoning.interface import Question
 
 
-def with_counts(graph: Snapshot, tables: Tables, users: bool, partners: bool) -> Tables:
-    """The tables with what this graph's events give."""
-    orders = count_orders(graph.lines, graph.item_count) if CO_ORDERED in graph.relations else None
-    shared = count_partners(with_bought_together(graph, orders)) if orders and partners else None
-    return replace(
-        tables, orders=orders, users=count_users(graph) if users else None, partners=shared, sales=sales_of(graph)
-    )
-
-
 class Episode:
     def __init__(
-        self, holdout: Holdout, tables: Tables, config: Config, teacher: Teacher, kinds: Collection[Kind], seed: int
+        self,
+        holdout: Holdout,
+        tables: Tables,
+        config: Config,
+        teacher: Teacher,
+        kinds: Collection[Kind],
+        device: torch.device,
     ) -> None:
         graph = holdout.visible
         if holdout.protocol == "cold":  # a query without links has no row in that model
@@ -44,18 +41,9 @@ class Episode:
         elif teacher == "links":
             tables = replace(tables, links=(fit_links(graph).weights, fit_links(graph, even=True).weights))
         else:
-            choices = fit_choices(graph)
-            tables = replace(tables, choices=(choices.weights, fit_choices(graph, even=True).weights))
-            tables = with_counts(
-                graph, tables, teacher != "choices" or FOLLOWED_BY in graph.relations, teacher == "orders"
-            )
-            graph = with_co_chosen(graph, choices)
-            if tables.orders:
-                graph = with_bought_together(graph, tables.orders)
-            if tables.users and FOLLOWED_BY in graph.relations:
-                graph = with_followed_by(graph, tables.users)
+            graph, tables = _from_events(graph, tables, teacher)
         if config.fused:
-            graph = fuse(graph, seed, torch.device("cpu"))
+            graph = fuse(graph, 0, device)
         self.graph, self.tables, self.config, self.teacher = graph.for_walking(), tables, config, teacher
         self.unlinked, self.again = holdout.unlinked, holdout.again
         self.targets = {
@@ -77,3 +65,18 @@ class Episode:
         listed = pair_keys(walk.shortlist.owner, walk.shortlist.node)
         right = np.isin(listed, pair_keys(targets.row, targets.col)).astype(np.float32)
         return walk, walk.padded(walk.tensor(right)), walk.tensor(targets.sum(1))
+
+
+def _from_events(graph: Snapshot, tables: Tables, teacher: Teacher) -> tuple[Snapshot, Tables]:
+    """The derived relations and the tables that come from what users chose and ordered, made afresh."""
+    choices = fit_choices(graph)
+    tables = replace(tables, choices=(choices.weights, fit_choices(graph, even=True).weights))
+    tables = tables.counting(graph, users=teacher != "choices" or FOLLOWED_BY in graph.relations)
+    graph = with_co_chosen(graph, choices)
+    if tables.orders:
+        graph = with_bought_together(graph, tables.orders)
+    if tables.users and FOLLOWED_BY in graph.relations:
+        graph = with_followed_by(graph, tables.users)
+    if teacher == "orders":
+        return graph, replace(tables, partners=count_partners(graph))
+    return graph, replace(tables, traits=traits_of(graph))

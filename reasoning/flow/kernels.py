@@ -29,6 +29,25 @@ def moves(
 
 
 @compiled
+def allotted(bounds: Ints, flow: Floats, size: Ints, edges: int) -> Ints:
+    """Share out each query's `edges` among its moves in proportion to their flows, with no move beyond its size."""
+    given = size.copy()
+    for query in range(len(bounds) - 1):
+        own, per_flow = range(bounds[query], bounds[query + 1]), 0.0
+        if size[bounds[query] : bounds[query + 1]].sum() > edges:
+            for _ in range(4):  # what the full moves leave goes to the others
+                left, unmet = edges, 1e-30
+                for move in own:
+                    is_full = flow[move] * per_flow >= size[move]
+                    left -= size[move] * is_full
+                    unmet += flow[move] * (not is_full)
+                per_flow = left / unmet
+            for move in own:
+                given[move] = min(size[move], flow[move] * per_flow)
+    return given
+
+
+@compiled
 def spread(
     bounds: Ints, start: Ints, size: Ints, flow: Floats, to: Ints, weight: Floats, nodes: int
 ) -> tuple[Ints, Ints, Floats]:
@@ -146,6 +165,61 @@ def text_products(profile: Ints, bounds: Ints, node: Ints, texts: Ints) -> Float
                 total = np.int32(total + np.int32(left[column]) * np.int32(right[column]))
             product[row] = total
     return product
+
+
+@compiled
+def vector_products(centre: Floats, bounds: Ints, node: Ints, vectors: Floats) -> Floats:
+    product = np.empty(len(node), np.float32)
+    for query in range(len(centre)):
+        for row in range(bounds[query], bounds[query + 1]):
+            product[row] = np.dot(centre[query], vectors[node[row]])
+    return product
+
+
+@compiled
+def closest_own(own_bounds: Ints, own: Ints, bounds: Ints, node: Ints, vectors: Floats) -> Floats:
+    """(nodes, 2): each node's largest cosine with one of its query's own items, and the mean of their fourth powers."""
+    found = np.zeros((len(node), 2), np.float32)
+    for query in range(len(bounds) - 1):
+        first, last = bounds[query], bounds[query + 1]
+        across, cosine = np.empty((vectors.shape[1] - 1, last - first), np.float32), np.empty(last - first, np.float32)
+        for row in range(len(cosine)):
+            for column in range(len(across)):
+                across[column, row] = vectors[node[first + row], column]
+        for item in own[own_bounds[query] : own_bounds[query + 1]]:
+            cosine[:] = 0
+            for column in range(len(across)):
+                value, values = vectors[item, column], across[column]
+                for row in range(len(cosine)):
+                    cosine[row] += value * values[row]
+            for row in range(len(cosine)):
+                found[first + row, 0] = max(found[first + row, 0], cosine[row])
+                found[first + row, 1] += max(cosine[row], 0) ** 4 / (own_bounds[query + 1] - own_bounds[query])
+    return found
+
+
+@compiled
+def tastes(
+    own_bounds: Ints, own: Ints, bounds: Ints, wanted: Ints, starts: Ints, value: Ints, usual: Floats, role: Ints
+) -> Floats:
+    """(wanted, roles): by how much more than usual a query's own items have each wanted item's attribute values.
+
+    own and wanted are rows of `starts`, or -1. usual, role (values,): the share of choices that have it, and its role.
+    """
+    found, held = np.zeros((len(wanted), role[-1] + 1), np.float32), np.zeros(len(usual), np.float32)
+    for query in range(len(bounds) - 1):
+        rows = own[own_bounds[query] : own_bounds[query + 1]]
+        for row in rows:
+            for entry in range(starts[max(row, 0)], starts[row + 1]):
+                held[value[entry]] += 1
+        for at in range(bounds[query], bounds[query + 1]):
+            for entry in range(starts[max(wanted[at], 0)], starts[wanted[at] + 1]):
+                shared = value[entry]
+                found[at, role[shared]] += np.log(1 + held[shared] / (usual[shared] * len(rows) + 0.5))
+        for row in rows:
+            for entry in range(starts[max(row, 0)], starts[row + 1]):
+                held[value[entry]] = 0
+    return found
 
 
 @compiled

@@ -23,6 +23,11 @@ class NodeLists(NamedTuple):
     def of(cls, owner: Ints, node: Ints, queries: int) -> NodeLists:
         return cls(np.searchsorted(owner, np.arange(queries + 1)), node.astype(np.int32))
 
+    def joined(self, other: NodeLists) -> NodeLists:
+        """Each query's own nodes, and then those that `other` has for it."""
+        order = np.argsort(np.concatenate([self.owner, other.owner]), kind="stable")
+        return NodeLists(self.bounds + other.bounds, np.concatenate([self.node, other.node])[order])
+
 
 class Sparse(NamedTuple):
     bounds: Ints

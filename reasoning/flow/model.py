@@ -1,5 +1,6 @@
 """flow behind the reasoners' interface."""
 
+from concurrent.futures import Executor
 from dataclasses import asdict, replace
 from threading import Event
 from typing import Any, Self
@@ -9,22 +10,24 @@ import pandas as pd
 import torch
 from torch import nn
 
+from kinpath.core.arrays import Mask
 from kinpath.core.errors import StateError
 from kinpath.core.graph import Neighbourhoods, Snapshot
 from kinpath.core.progress import stage
 from kinpath.core.schema import CO_ORDERED, ITEM, KINDS, ORDER, USER, Kind, query_label
 from kinpath.core.threads import workers
 from kinpath.embeddings.choices import fit_choices, fit_links
+from kinpath.embeddings.orders import count_partners
 from kinpath.reasoning.flow.affinity import Affinity
 from kinpath.reasoning.flow.config import Config
-from kinpath.reasoning.flow.episodes import with_counts
 from kinpath.reasoning.flow.lists import NodeLists, as_array
 from kinpath.reasoning.flow.network import Network
-from kinpath.reasoning.flow.tables import Tables, terms_of
-from kinpath.reasoning.flow.tasks import AFFINITIES, TASKS, Teacher, answerable, start_walk, teachers
+from kinpath.reasoning.flow.tables import Tables, terms_of, traits_of
+from kinpath.reasoning.flow.tasks import AFFINITIES, TASKS, Teacher, answerable, reads_vectors, start_walk, teachers
 from kinpath.reasoning.flow.trace import trace
-from kinpath.reasoning.flow.training import is_standardised, step_limit, train
+from kinpath.reasoning.flow.training import step_limit, train
 from kinpath.reasoning.flow.untrained import merit
+from kinpath.reasoning.flow.walk import Walk
 from kinpath.reasoning.interface import Answers, Question, Reasoner
 from kinpath.reasoning.variety import varied
 
@@ -35,28 +38,22 @@ class Flow(Reasoner):
     """A network for each teacher, and a uniform policy for a kind that the data gives no examples of."""
 
     name = "flow"
-    batch = 64
-    uses_vectors = Config.fused
+    batch = 128
 
     def __init__(self, settings: dict[str, Any], tables: Tables, seed: int, device: torch.device) -> None:
-        self.settings, self.tables, self.config = settings, tables, Config(**settings["config"])
+        self.settings, self.tables = settings, tables
         self.kinds, self.reorders = tuple(settings["kinds"]), settings["reorders"]
         self.teachers: dict[Kind, Teacher] = settings["teachers"]
+        self.configs = _configs(settings)
         self.from_content = tuple(kind for kind in self.kinds if kind == "substitutes" and kind not in self.teachers)
-        self.uses_vectors = self.config.fused
+        self.uses_vectors = bool(settings["fused"])
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(seed)
-            slots, widths = settings["slots"], settings["affinities"]
-            uniform = replace(self.config, learned_policy=False)
             networks = {
                 self._name(kind): Network(
-                    self.config if kind in self.teachers else uniform,
-                    slots,
-                    TASKS,
-                    widths[kind],
-                    standard=kind in settings["standardised"],
+                    config, settings["slots"], TASKS, settings["affinities"][kind], kind in settings["standardised"]
                 )
-                for kind in self.kinds
+                for kind, config in self.configs.items()
             }
         self.networks = nn.ModuleDict(networks).to(device)
 
@@ -72,28 +69,25 @@ class Flow(Reasoner):
         networks = {teacher: kind for kind, teacher in reversed(taught.items())}
         total = sum(step_limit(graph, config, teacher) for teacher in networks)
         with stage("Training flow", total or None) as advance, workers() as pool:
-            choices, links = pool.map(
-                lambda fit: (fit(graph).weights, fit(graph, even=True).weights), (fit_choices, fit_links)
-            )
-            tables = Tables(pd.Index(graph.ids[graph.is_item], object), choices, links)
-            if any(taught.get(kind) not in ("links", "choices") for kind in kinds):
-                tables = with_counts(graph, tables, users=True, partners=True)
-            if any(kind not in taught for kind in kinds if kind != "recommendations"):
-                tables = replace(tables, terms=terms_of(graph))
-            settings = {
+            tables = _tables(graph, {kind: taught.get(kind) for kind in kinds}, pool)
+            settings: dict[str, Any] = {
                 "config": asdict(config),
                 "kinds": kinds,
                 "teachers": taught,
-                "standardised": [kind for kind, teacher in taught.items() if is_standardised(graph, config, teacher)],
+                "standardised": list(taught),
+                "fused": [kind for kind in kinds if config.fused and reads_vectors(graph, taught.get(kind))],
                 "reorders": "recommendations" in taught and graph.choices.are_repeated,
                 "slots": 2 * len(graph.relations),
-                "affinities": {kind: _widths(graph, config, tables, kind, taught.get(kind)) for kind in kinds},
+            }
+            settings["affinities"] = {
+                kind: _widths(graph, own, tables, kind, taught.get(kind)) for kind, own in _configs(settings).items()
             }
             model, abandoned = cls(settings, tables, seed, device), Event()
 
             def run(teacher: Teacher) -> None:
                 rng, own = np.random.default_rng([seed, teacher == "links"]), [k for k in every if every[k] == teacher]
-                for done in train(model._network(networks[teacher]), graph, tables, config, teacher, own, rng):
+                kind = networks[teacher]
+                for done in train(model._network(kind), graph, tables, model.configs[kind], teacher, own, rng):
                     advance(done)
                     if abandoned.is_set():
                         return
@@ -106,10 +100,29 @@ class Flow(Reasoner):
 
     @torch.inference_mode()
     def answer(self, graph: Neighbourhoods, question: Question) -> Answers:
-        """An answer's score is its probability among the query's shortlist, and at most that of the one above it."""
-        kind, teacher = question.kind, self.teachers.get(question.kind)
-        walk = start_walk(graph, self._network(kind), self.config, self.tables, [question], teacher)
-        scores = walk.scores() if teacher else merit(walk, kind)
+        """An answer's score is its probability among the query's shortlist, and at most that of the one above it.
+
+        Where the policy's edges lead to too few items, as under a narrow filter, the query walks again without a limit.
+        """
+        config = self.configs[question.kind]
+        answers, was_cut = self._answer(graph, question, config)
+        is_short = was_cut & (np.bincount(answers.owner, minlength=len(was_cut)) < question.top)
+        if not is_short.any():
+            return answers
+        wider, _ = self._answer(graph, replace(question, queries=question.queries[is_short]), config.widened())
+        answers = Answers.join(
+            answers[~is_short[answers.owner]], replace(wider, owner=is_short.nonzero()[0][wider.owner])
+        )
+        return answers[np.argsort(answers.owner, kind="stable")]
+
+    def walk(self, graph: Neighbourhoods, question: Question, config: Config | None = None) -> Walk:
+        kind = question.kind
+        config, teacher = config or self.configs[kind], self.teachers.get(kind)
+        return start_walk(graph, self._network(kind), config, self.tables, [question], teacher)
+
+    def _answer(self, graph: Neighbourhoods, question: Question, config: Config) -> tuple[Answers, Mask]:
+        kind, walk = question.kind, self.walk(graph, question, config)
+        scores = walk.scores() if kind in self.teachers else merit(walk, kind)
         order = np.argsort(-as_array(scores), 1, kind="stable")
         if from_orders := kind == "complements" and CO_ORDERED in graph.relations:
             texts = graph.texts_of(walk.shortlist.node)
@@ -122,7 +135,7 @@ class Flow(Reasoner):
         plainest = [graph.slot(r) for r in graph.relations if r.is_interaction or (from_orders and r == CO_ORDERED)]
         paths = trace(walk, rows[listed], np.array(plainest, int))
         answers = Answers(listed.nonzero()[0], walk.shortlist.node[rows[listed]], score[listed], *paths)
-        return answers[answers.share[:, 0] > 0]
+        return answers[answers.share[:, 0] > 0], walk.was_cut
 
     def to_parts(self) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
         tensors = {name: torch.from_numpy(values) for name, values in self.tables.to_arrays().items()}
@@ -144,6 +157,29 @@ class Flow(Reasoner):
     def _network(self, kind: Kind) -> Network:
         network: Network = self.networks[self._name(kind)]  # type: ignore[assignment]
         return network
+
+
+def _configs(settings: dict[str, Any]) -> dict[Kind, Config]:
+    config = Config(**settings["config"])
+    return {
+        kind: replace(
+            config, fused=kind in settings["fused"], policy=config.policy if kind in settings["teachers"] else "uniform"
+        )
+        for kind in settings["kinds"]
+    }
+
+
+def _tables(graph: Snapshot, kinds: dict[Kind, Teacher | None], pool: Executor) -> Tables:
+    """Those that these kinds need."""
+    fits = [pool.submit(fit, graph, even) for fit in (fit_choices, fit_links) for even in (False, True)]
+    choices, even_choices, links, even_links = (fit.result().weights for fit in fits)
+    tables = Tables(pd.Index(graph.ids[graph.is_item], object), (choices, even_choices), (links, even_links))
+    if not set(kinds.values()) <= {"links", "choices"}:
+        tables = tables.counting(graph, users=True)
+        tables = replace(tables, partners=tables.orders and count_partners(graph))
+    if any(not teacher for kind, teacher in kinds.items() if kind != "recommendations"):
+        tables = replace(tables, terms=terms_of(graph))
+    return replace(tables, traits=traits_of(graph)) if kinds.get("recommendations") else tables
 
 
 def _widths(graph: Snapshot, config: Config, tables: Tables, kind: Kind, teacher: Teacher | None) -> tuple[int, int]:

@@ -1,6 +1,7 @@
-"""The policy that splits mass over relation types, and the network that scores what was reached."""
+"""The policy that chooses nodes and relations, and the network that scores what was reached."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +9,17 @@ from torch import Tensor, nn
 from kinpath.reasoning.flow.config import HOPS, Config
 
 GAIN_LIMIT = 5.0
+PRIORITY_SCALE = 6.0
+"""Priorities start equal, and would otherwise take most of a short training to part."""
+
+
+class Decision(NamedTuple):
+    priority: Tensor
+    """(nodes,): what each node's mass is multiplied by, before the query's masses are scaled back to their sum."""
+    split: Tensor
+    """(nodes, slots): the part of a node's mass that takes each slot."""
+    gain: Tensor
+    """(nodes, channels)"""
 
 
 class Standard(nn.Module):
@@ -37,7 +49,7 @@ class Network(nn.Module):
         super().__init__()
         (of_nodes, of_candidates), channels, width = widths, config.channels, config.width
         sizes = [slots + of_nodes + hop * (channels + 2) for hop in range(HOPS + 1)]
-        self.learned_policy = config.learned_policy
+        self.learned_policy = config.policy == "learned"
         self.task = nn.Embedding(tasks, width)
         self.query = nn.Linear(slots, width)
         self.context = nn.ModuleList(nn.Linear(width, width // 2) for _ in range(HOPS))
@@ -53,18 +65,24 @@ class Network(nn.Module):
         self.rivals = nn.Linear(2 * width, width)
         self.deeper = nn.Linear(width, width)
         self.verdict = nn.Linear(width, 1)
+        self.priority = nn.Parameter(torch.zeros(HOPS, width // 2))
+
+    @property
+    def device(self) -> torch.device:
+        return self.carry.device
 
     def ask(self, task: Tensor, degree: Tensor) -> Tensor:
         """task (queries,), degree (queries, slots) -> (queries, width)."""
         return torch.tanh(self.task(task) * 0.5 + self.query(degree))
 
-    def decide(self, hop: int, seen: Tensor, asked: Tensor, owner: Tensor, closed: Tensor) -> tuple[Tensor, Tensor]:
-        """seen (nodes, features), closed (nodes, slots) -> policy (nodes, slots), gain (nodes, channels)."""
-        state = torch.relu(self.state[hop](seen) + self.context[hop](asked).index_select(0, owner))
+    def decide(self, hop: int, seen: Tensor, asked: Tensor, owner: Tensor, closed: Tensor) -> Decision:
+        """seen (nodes, features), owner (nodes,), closed (nodes, slots)."""
+        state = self.state[hop](seen).add_(self.context[hop](asked).index_select(0, owner)).relu_()
         logits, gain = self.choice[hop](state).split([closed.shape[1], self.carry.shape[1]], 1)
         if hop:
             gain = gain + self.carry[hop] * seen[:, -gain.shape[1] :]
-        return (logits * self.learned_policy).masked_fill(closed, -1e4).softmax(1), gain
+        priority = _limited(state @ self.priority[hop] * PRIORITY_SCALE * self.learned_policy).exp()
+        return Decision(priority, (logits * self.learned_policy).masked_fill(closed, -1e4).softmax(1), gain)
 
     def message(self, hop: int, flow: Tensor, gain: Tensor, slot: Tensor, weight: Tensor) -> Tensor:
         """flow, slot, group weight (moves,), gain (moves, channels) -> what each unit of edge weight carries.
@@ -74,15 +92,19 @@ class Network(nn.Module):
         """
         degree_gain = self.degree_gain[hop].index_select(0, slot) * (weight.log()[:, None] - 2)
         gain = gain + self.slot_gain[hop].index_select(0, slot) + degree_gain
-        return nn.functional.pad(GAIN_LIMIT * torch.tanh(gain / GAIN_LIMIT), (1, 0)).exp() * (flow / weight)[:, None]
+        return nn.functional.pad(_limited(gain), (1, 0)).exp() * (flow / weight)[:, None]
 
     def score(self, seen: Tensor, asked: Tensor, empty: Tensor) -> Tensor:
         """seen (queries, shortlist, features), empty (queries, shortlist) -> scores (queries, shortlist)."""
         weight, bias = self.evidence.weight, self.evidence.bias
         if self.standard:
             weight, bias = self.standard(seen, empty, weight, bias)
-        evidence = torch.relu(nn.functional.linear(seen, weight, bias) + self.asked(asked)[:, None])
+        evidence = (nn.functional.linear(seen, weight, bias) + self.asked(asked)[:, None]).relu_()
         first = self.attention(evidence)[..., 0].masked_fill(empty, -1e4)
         rivals = self.rivals(torch.cat([(first.softmax(1)[:, None] @ evidence)[:, 0], asked], 1))
-        score: Tensor = first + self.verdict(torch.relu(self.deeper(evidence) + rivals[:, None]))[..., 0]
+        score: Tensor = first + self.verdict((self.deeper(evidence) + rivals[:, None]).relu_())[..., 0]
         return score
+
+
+def _limited(gain: Tensor) -> Tensor:
+    return GAIN_LIMIT * torch.tanh(gain / GAIN_LIMIT)

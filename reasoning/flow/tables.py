@@ -1,6 +1,6 @@
 """What flow counts and fits before it trains. These are the model's only numbers that belong to an item."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from kinpath.core.arrays import Floats, Ints
+from kinpath.core.arrays import Floats, Ints, pair_keys
 from kinpath.core.events import Events
 from kinpath.core.graph import Neighbourhoods, Snapshot
+from kinpath.core.schema import CO_ORDERED
 from kinpath.embeddings import orders, sequences
 from kinpath.embeddings.pairs import Tally, cosine
 
@@ -37,7 +38,18 @@ class Table(NamedTuple):
         return cls(weights.indptr, weights.indices, weights.data[:, None])
 
 
-RECORDS: dict[str, Any] = {"orders": Tally, "users": Tally, "partners": Tally, "terms": Table}
+class Traits(NamedTuple):
+    """Each item's attribute values. A value that has two roles, such as actor and director, counts as two."""
+
+    bounds: Ints
+    value: Ints
+    usual: Floats
+    """(values,): the share of all choices that were of an item with this value."""
+    role: Ints
+    """(values,): the number of its relation among the attributes, in rising order."""
+
+
+RECORDS: dict[str, Any] = {"orders": Tally, "users": Tally, "partners": Tally, "terms": Table, "traits": Traits}
 
 
 @dataclass(frozen=True)
@@ -55,7 +67,15 @@ class Tables:
     """(items + 1, columns), as `sales_of` gives them."""
     terms: Table | None = None
     """As `terms_of` gives them."""
+    traits: Traits | None = None
     _rows: WeakKeyDictionary[Snapshot, Ints] = field(default_factory=WeakKeyDictionary, init=False)
+
+    def counting(self, graph: Snapshot, users: bool) -> Self:
+        """With the counts of this graph's orders and sales, and of its users if those are wanted."""
+        counted = orders.count_orders(graph.lines, graph.item_count) if CO_ORDERED in graph.relations else None
+        return replace(
+            self, orders=counted, users=sequences.count_users(graph) if users else None, sales=sales_of(graph)
+        )
 
     def rows(self, graph: Neighbourhoods, nodes: Ints) -> Ints:
         """Each node's row, or -1."""
@@ -135,6 +155,19 @@ def sales_of(graph: Snapshot) -> Floats:
     users = np.bincount(choices.item[row], minlength=items) + 5
     loyalty = [np.bincount(choices.item[row], again, items) / users for again in (times > 1, np.log(times))]
     return np.column_stack([*sold, np.log1p(last), np.log1p(first), *np.multiply(loyalty, 6)]).astype(np.float32) / 2
+
+
+def traits_of(graph: Snapshot) -> Traits | None:
+    facts = graph.facts[graph.among(*(relation for relation in graph.relations if relation.is_attribute))]
+    if not len(facts):
+        return None
+    facts = facts[np.argsort(facts.pairs, kind="stable")]
+    keys, value = np.unique(pair_keys(facts.relation, facts.tail), return_inverse=True)
+    chosen = np.bincount(graph.facts.tail[graph.interactions], minlength=graph.item_count)
+    usual = np.bincount(value, chosen[facts.head]) / max(int(chosen.sum()), 1)
+    bounds = np.searchsorted(facts.head, np.arange(graph.item_count + 1))
+    role = np.unique(keys >> 32, return_inverse=True)[1]
+    return Traits(bounds, value.astype(np.int32), usual.astype(np.float32), role.astype(np.int32))
 
 
 def terms_of(graph: Snapshot) -> Table:

@@ -66,6 +66,15 @@ def teachers(graph: Snapshot, config: Config) -> dict[Kind, Teacher]:
     return found
 
 
+def reads_vectors(graph: Snapshot, teacher: Teacher | None) -> bool:
+    """Whether the fused vectors are evidence. A network needs them fitted again for each set of hidden facts.
+
+    That pays only where neither links, orders nor times say which items go together.
+    """
+    has_links = any(relation.is_link for relation in graph.relations)
+    return bool(graph.vectors.any()) and (teacher is None or (teacher == "choices" and not has_links))
+
+
 def answerable(graph: Snapshot) -> tuple[Kind, ...]:
     """The kinds whose untrained walk has any facts to follow. Complements need some sign of what goes together."""
     present = [graph.relations[number] for number in np.unique(graph.facts.relation)]
@@ -96,7 +105,7 @@ def start_walk(
     affinity = AFFINITIES.get(teacher, Affinity)(graph, config, tables, queries)
     walk = Walk(network, affinity, task, _open_slots(graph.relations, config, None if teacher else first.kind))
     barred = NodeLists.of(owner, np.concatenate([node for _, node in known]), len(queries))
-    walk.choose(max(config.shortlist, first.top), barred, first.allowed)
+    walk.choose(first.top, barred, first.allowed)
     return walk
 
 

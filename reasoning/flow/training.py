@@ -23,7 +23,8 @@ LINK_ROUND: tuple[Protocol, ...] = ("edge", "pair", "cold", "edge", "pair", "edg
 """The model cannot know how the links that it will be asked for went missing, so it practises every way."""
 VALIDATION_SHARE, VALIDATION_QUERIES = 0.1, 600
 CHECK_EVERY, PATIENCE = 100, 3
-MOST_EPISODES, MOST_ORDER_EPISODES = 12, 6
+MOST_EPISODES, MANY_TARGETS = 4, 200_000
+"""A protocol gets no more episodes than that, nor another once they hold so many targets."""
 COLD_SHARE = 0.1
 HEAD = 50
 PASSES, FEWEST_STEPS = 8, 150
@@ -52,11 +53,11 @@ def train(
     for protocol in dict.fromkeys(protocols):
         wanted = steps * config.batch * protocols.count(protocol) / len(protocols)
         batches: list[Batch] = []
-        for earlier in range(MOST_ORDER_EPISODES if teacher == "orders" else MOST_EPISODES):
+        for earlier in range(MOST_EPISODES):
             holdout = hold_out(
                 graph, protocol, COLD_SHARE if protocol == "cold" else config.hidden_share, rng, earlier, FEWEST_SURE
             )
-            episode = Episode(holdout, tables, config, teacher, kinds, int(rng.integers(2**31)) if config.fused else 0)
+            episode = Episode(holdout, tables, config, teacher, kinds, network.device)
             del holdout  # it holds a copy of the facts
             if queries := episode.queries(~kept_apart):
                 batches.append((episode, queries))
@@ -64,12 +65,12 @@ def train(
                 apart = {kind: rng.permutation(asked) for kind, asked in episode.queries(kept_apart).items()}
                 validation += [(episode, {k: a[: VALIDATION_QUERIES // len(apart)]}) for k, a in apart.items()]
             yield 0
-            if _size(batches) >= wanted:
+            targets = sum(table.nnz for episode, _ in batches for table in episode.targets.values())
+            if _size(batches) >= wanted or targets >= MANY_TARGETS:
                 break
         practice[protocol] = cycle(batches)
 
-    rate = config.event_rate if teacher in FROM_EVENTS else config.rate
-    optimizer = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.98), weight_decay=config.decay, fused=True)
+    optimizer = torch.optim.AdamW(network.parameters(), config.rate, (0.9, 0.98), weight_decay=config.decay, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 30, 1, 2.05 - 2 * n / steps))
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98))
     best, best_step, weights = -np.inf, 0, network.state_dict()
@@ -113,16 +114,13 @@ def _misordering(scores: Tensor, right: Tensor, count: Tensor) -> Tensor:
 
 def step_limit(graph: Snapshot, config: Config, teacher: Teacher) -> int:
     """A small catalogue has nothing more to teach once each query has come up PASSES times."""
-    queries = 2 * graph.item_count if teacher in ("links", "orders") else len(graph.nodes(USER))
+    queries, most = len(graph.nodes(USER)), config.steps
+    if teacher in ("links", "orders"):
+        queries, most = 2 * graph.item_count, min(most, config.item_steps)
     if teacher == "histories":  # each of a user's latest visits is another question
         ago = graph.choices.visits_ago()
         queries = max(queries, len(np.unique(pair_keys(graph.choices.user, ago)[(ago > 0) & (ago <= PASSES)])) // 2)
-    return min(config.steps, max(FEWEST_STEPS, PASSES * queries // config.batch))
-
-
-def is_standardised(graph: Snapshot, config: Config, teacher: Teacher) -> bool:
-    """Standardised features pay where they are counts and times, and where a small catalogue allows few steps."""
-    return teacher in FROM_EVENTS or step_limit(graph, config, teacher) < config.steps
+    return min(most, max(FEWEST_STEPS, PASSES * queries // config.batch))
 
 
 def _size(batches: list[Batch]) -> int:

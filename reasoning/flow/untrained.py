@@ -14,13 +14,13 @@ from kinpath.reasoning.flow.walk import Walk
 MASS = 0.4
 """What an item's log-mass counts for."""
 WEIGHTS = {
-    # text, terms, attributes, users, partners, orders, popularity
-    "substitutes": (1, 4, 2, 4, 2, 0, 0.25),
-    "complements": (0.3, 4, 0.5, 3, 0, 0, 0.4),
-    "recommendations": (1, 0, 4, 0, 0, 0, 0),
+    # text, terms, attributes, users, partners, orders, popularity, vectors, bias
+    "substitutes": (1, 4, 2, 4, 2, 0, 0.25, 0.75, 2),
+    "complements": (0.3, 4, 0.5, 3, 0, 0, 0.4, 1.5, 2),
+    "recommendations": (1, 0, 4, 0, 0, 0, 0, 0, 0),
 }
-FROM_ORDERS = (0, 0, 0, 0, 0, 30, 0)
-"""For complements, where there are orders."""
+WITH_ORDERS = WEIGHTS | {"substitutes": (1, 4, 2, 4, 2, 0, 0.25, 0, 0), "complements": (0, 0, 0, 0, 0, 30, 0, 0, 0)}
+"""Orders tell substitutes from complements. The fused vectors are fitted on them too, and draw the two together."""
 
 
 def suits(kind: Kind, relation: Relation, relations: Collection[Relation]) -> bool:
@@ -39,9 +39,11 @@ def merit(walk: Walk, kind: Kind) -> Tensor:
     )
     # Rivals have the same buyers and the same partners, but are seldom in one order.
     apart = np.maximum(users - orders, 0) ** 0.5, np.maximum(partners - 2 * orders, 0)
-    content = affinity.of_nodes(items)[:, 0], _shared_terms(walk), _shared_attributes(walk)
-    weights = FROM_ORDERS if kind == "complements" and CO_ORDERED in walk.graph.relations else WEIGHTS[kind]
-    score = np.column_stack([*content, *apart, orders, np.log1p(_users_of(walk))]) @ weights
+    likeness = affinity.of_nodes(items)
+    content = likeness[:, 0], _shared_terms(walk), _shared_attributes(walk)
+    vectors = likeness[:, -2:] if walk.config.fused else np.zeros((len(likeness), 2))
+    weights = (WITH_ORDERS if CO_ORDERED in walk.graph.relations else WEIGHTS)[kind]
+    score = np.column_stack([*content, *apart, orders, np.log1p(_users_of(walk)), vectors]) @ weights
     return (MASS * walk.log_mass() + walk.padded(walk.tensor(score).float())).masked_fill(walk.empty, -1e4)
 
 

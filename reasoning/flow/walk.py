@@ -35,7 +35,7 @@ class Hop:
     size: Ints
     adjacency: Adjacency
     passed: Floats
-    """(moves,): the part of its node's mass that goes along each unit of edge weight."""
+    """(moves,): what each unit of its node's mass sends along each unit of edge weight."""
     message: Tensor
     """(moves, 1 + channels)"""
 
@@ -56,6 +56,8 @@ class Walk:
         self.hops: list[Hop] = []
         self.inflows: list[list[Sparse]] = []
         """For each frontier and then the shortlist, the moves of every earlier hop that lead into it."""
+        self.was_cut = np.zeros(len(queries), bool)
+        """Whether each query had more edges to walk than it was allowed."""
         self._reached: list[tuple[Ints, Ints, Floats]] = []
         origin = frontier = NodeLists.of(np.arange(len(queries)), queries, len(queries))
         self._asked = network.ask(self.tensor(task), self._degrees(queries, self.config.fanout[0]))
@@ -64,8 +66,8 @@ class Walk:
             frontier = NodeLists(*kernels.heaviest(*self._reached[-1], beam, *origin, len(self.graph.ids)))
         self._advance(frontier)
 
-    def choose(self, count: int, known: NodeLists, allowed: Callable[[Ints], Mask] | None = None) -> None:
-        """List the `count` items with most mass over all hops."""
+    def choose(self, top: int, known: NodeLists, allowed: Callable[[Ints], Mask] | None = None) -> None:
+        """List the items with most mass over all hops, which are at least `top` where so many were reached."""
         bounds, node, mass = zip(*self._reached, strict=True)
         edges = np.stack(bounds, 1) + np.cumsum([0, *map(len, node[:-1])])
         start, size, nodes = edges[:-1].ravel(), np.diff(edges, axis=0).ravel(), len(self.graph.ids)
@@ -74,7 +76,14 @@ class Walk:
         total *= self.graph.is_item.take(item)
         if allowed:
             total[total > 0] *= allowed(item[total > 0])
-        self.shortlist = NodeLists(*kernels.heaviest(ends, item, total, count, *known, nodes))
+        reached, favoured = NodeLists(ends, item), self.config.favoured * self.affinity.for_users
+        first = NodeLists(np.zeros_like(ends), item[:0])
+        if favoured:  # a walk leaves few of a long history's items, and the linear model hears them all
+            first = NodeLists(
+                *kernels.heaviest(*reached, self.affinity.linear(reached) * (total > 0), favoured, *known, nodes)
+            )
+        count = max(self.config.shortlist - favoured, top)
+        self.shortlist = first.joined(NodeLists(*kernels.heaviest(*reached, total, count, *known.joined(first), nodes)))
         self._seen, masses = self._observe(self.shortlist, 0)
         self.mass = torch.stack(masses).sum(0)
         owner = self.shortlist.owner
@@ -100,7 +109,7 @@ class Walk:
         return values.reshape(*self.rows.shape, *values.shape[1:])
 
     def tensor(self, values: Any) -> Tensor:
-        return torch.as_tensor(values, device=self.network.carry.device)
+        return torch.as_tensor(values, device=self.network.device)
 
     def _degrees(self, nodes: Ints, cap: int) -> Tensor:
         degree = self.graph.reach(nodes, cap).degree.take(nodes, 0) * self.open_slots
@@ -133,11 +142,25 @@ class Walk:
         tables = adjacency.start, adjacency.degree, adjacency.weight
         at, slot, start, size, weight, closed = kernels.moves(nodes, self.open_slots, cap, *tables)
         owner, rows = self.tensor(frontier.owner), self.tensor(at)
-        policy, gain = network.decide(hop, torch.cat(seen, 1), self._asked, owner, self.tensor(closed))
-        chosen = policy.flatten().index_select(0, self.tensor(at * closed.shape[1] + slot)) + LEAST_SHARE
-        flow = chosen * masses[-1].index_select(0, rows) if masses else chosen
-        message = network.message(hop, flow, gain.index_select(0, rows), self.tensor(slot), self.tensor(weight))
-        bounds, passed = np.searchsorted(at, frontier.bounds), as_array(chosen) / weight
+        priority, split, gain = network.decide(hop, torch.cat(seen, 1), self._asked, owner, self.tensor(closed))
+        flow = chosen = split.flatten().index_select(0, self.tensor(at * closed.shape[1] + slot)) + LEAST_SHARE
+        if masses:
+            if self.config.policy == "popularity":
+                priority = self.tensor(adjacency.degree[nodes].sum(1)) / (masses[-1].detach() + TRACE)
+            chosen = chosen * self._lifts(masses[-1], priority, owner).index_select(0, rows)
+            flow = chosen * masses[-1].index_select(0, rows)
+        allotted = kernels.allotted(np.searchsorted(at, frontier.bounds), as_array(flow), size, self.config.edges[hop])
+        self.was_cut[frontier.owner[at[allotted < size]]] = True
+        kept = np.flatnonzero(allotted)
+        at, slot, start, size, weight = at[kept], slot[kept], start[kept], allotted[kept], weight[kept]
+        flow, gain = flow.index_select(0, self.tensor(kept)), gain.index_select(0, self.tensor(at))
+        message = network.message(hop, flow, gain, self.tensor(slot), self.tensor(weight))
+        bounds, passed = np.searchsorted(at, frontier.bounds), as_array(chosen)[kept] / weight
         self.hops.append(Hop(frontier, at, slot, bounds, start, size, adjacency, passed, message))
         edges = adjacency.to, adjacency.weight, len(self.graph.ids)
         self._reached.append(kernels.spread(bounds, start, size, as_array(message[:, 0]).copy(), *edges))
+
+    def _lifts(self, mass: Tensor, priority: Tensor, owner: Tensor) -> Tensor:
+        """(nodes,): the priorities, scaled so that each query's mass moves between its nodes and none is made."""
+        before, after = (mass.new_zeros(len(self._asked)).index_add(0, owner, m) for m in (mass, mass * priority))
+        return priority * ((before + TRACE) / (after + TRACE)).index_select(0, owner)
