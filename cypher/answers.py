@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +14,10 @@ from kinpath.core.answers import Match, Stored, StoredList
 from kinpath.core.errors import ServerError
 from kinpath.core.schema import ANSWER_TYPES, ITEM, KINDS, Kind, query_label
 from kinpath.cypher.database import Database, Row, execute, quoted
+from kinpath.cypher.facts import Columns
 from kinpath.cypher.rules import offered, pinned
 from kinpath.cypher.state import STORED, State
 
-Columns = dict[str, list[Any]]
 ANSWERS = 5120
 """How many answers one transaction writes, deletes or reads, so that long lists fit the server's heap."""
 _LISTS = {
@@ -38,6 +39,8 @@ class NewLists:
     """item, score, because, paths."""
     steps: dict[tuple[str, str], Columns]
     """For each pair of labels: start, end, query, hop, via, reversed, ranks."""
+    routes: list[int]
+    """For each query, a digest of its answers' order and best paths, which are all that its steps depend on."""
 
 
 def prepare_answers(database: Database) -> None:
@@ -47,27 +50,49 @@ def prepare_answers(database: Database) -> None:
 
 
 def replace_answers(database: Database, lists: NewLists, run: str, basis: str, marks: Sequence[int]) -> None:
-    """One transaction replaces these queries' answers and steps, and notes what each query's facts were."""
-    kind = lists.kind
-    answers = f"""UNWIND range(0, size($queries) - 1) AS q MATCH (n:{query_label(kind)} {{id: $queries[q]}})
-        SET n.answered_{kind} = $marks[q]
-        WITH n, $bounds[q] AS first, $bounds[q + 1] AS last
-        UNWIND range(first, last - 1) AS a MATCH (i:Item {{id: $item[a]}})
-        CREATE (n)-[:{ANSWER_TYPES[kind]} {{rank: a - first + 1, listed: last - first, score: $score[a], run: $run,
-            basis: $basis, because: $because[a], paths: $paths[a]}}]->(i)"""
+    """One transaction replaces these queries' answers and steps, and notes what each query's facts were.
+
+    A list whose routes are those stored keeps its relationships, and only their values change.
+    """
+    kind, type = lists.kind, ANSWER_TYPES[lists.kind]
+    each = f"""UNWIND $rows AS q MATCH (n:{query_label(kind)} {{id: $queries[q]}})
+        SET n.answered_{kind} = $marks[q], n.answered_{kind}_by = $routes[q]
+        WITH n, $bounds[q] AS first, $bounds[q + 1] AS last"""
+    values = "score: $score[a], run: $run, basis: $basis, because: $because[a], paths: $paths[a]"
+    create = f"""{each} UNWIND range(first, last - 1) AS a MATCH (i:Item {{id: $item[a]}})
+        CREATE (n)-[:{type} {{rank: a - first + 1, listed: last - first, {values}}}]->(i)"""
+    renew = f"{each} MATCH (n)-[r:{type}]->() WITH r, first + r.rank - 1 AS a SET r += {{{values}}}"
+    shared = {"queries": lists.queries, "bounds": lists.bounds, "routes": lists.routes, "marks": marks}
 
     def work(transaction: neo4j.ManagedTransaction) -> None:
-        _delete(transaction, kind, lists.queries)
-        shared = {"queries": lists.queries, "bounds": lists.bounds, "marks": marks, "run": run, "basis": basis}
-        execute(transaction, answers, lists.answers | shared)
+        kept = _same_routes(transaction, lists)
+        changed = [row for row in range(len(lists.queries)) if row not in kept]
+        replaced = {lists.queries[row] for row in changed}
+        _delete(transaction, kind, list(replaced))
+        for statement, rows in ((create, changed), (renew, list(kept))):
+            if rows:
+                execute(transaction, statement, {**lists.answers, **shared, "rows": rows, "run": run, "basis": basis})
         for (start, end), columns in lists.steps.items():
-            steps = f"""UNWIND range(0, size($start) - 1) AS s
+            steps = f"""UNWIND $rows AS s
                 MATCH (a:{quoted(start)} {{id: $start[s]}}) MATCH (b:{quoted(end)} {{id: $end[s]}})
                 CREATE (a)-[:EXPLAINS {{query: $query[s], kind: $kind, hop: $hop[s], via: $via[s],
                     reversed: $reversed[s], ranks: $ranks[s]}}]->(b)"""
-            execute(transaction, steps, {**columns, "kind": kind})
+            if rows := [row for row, query in enumerate(columns["query"]) if query in replaced]:
+                execute(transaction, steps, {**columns, "rows": rows, "kind": kind})
 
     database.transact(work)
+
+
+def _same_routes(transaction: neo4j.ManagedTransaction, lists: NewLists) -> set[int]:
+    """The positions of the queries whose stored lists have these routes, and have lost nothing by hand."""
+    kind, steps = lists.kind, Counter(query for columns in lists.steps.values() for query in columns["query"])
+    query = f"""UNWIND range(0, size($queries) - 1) AS q MATCH (n:{query_label(kind)} {{id: $queries[q]}})
+        WHERE n.answered_{kind}_by = $routes[q] WITH q, n, n.id AS id
+        WITH q, COUNT {{ (n)-[:{ANSWER_TYPES[kind]}]->() }} AS answers,
+            COUNT {{ ()-[s:EXPLAINS {{query: id}}]->() WHERE s.kind = $kind }} AS steps
+        RETURN collect([q, answers, steps])"""
+    found = transaction.run(query, queries=lists.queries, routes=lists.routes, kind=kind).value()[0]  # type: ignore[arg-type]
+    return {q for q, *sizes in found if sizes == [lists.bounds[q + 1] - lists.bounds[q], steps[lists.queries[q]]]}
 
 
 def lists_at_once(database: Database, kind: Kind, top: int = 10) -> int:
@@ -187,7 +212,8 @@ def _if_whole(id: str, title: str, rows: list[list[Any]], pins: list[list[str]])
 def _delete(transaction: neo4j.ManagedTransaction, kind: Kind, ids: list[str]) -> None:
     queries = f"UNWIND $ids AS id MATCH (n:{query_label(kind)} {{id: id}})"
     statements = [
-        f"{queries} REMOVE n.answered_{kind} WITH n MATCH (n)-[a:{ANSWER_TYPES[kind]}]->(:{ITEM}) DELETE a",
+        f"{queries} REMOVE n.answered_{kind}, n.answered_{kind}_by WITH n "
+        f"MATCH (n)-[a:{ANSWER_TYPES[kind]}]->(:{ITEM}) DELETE a",
         "UNWIND $ids AS id MATCH ()-[s:EXPLAINS {query: id}]->() WHERE s.kind = $kind DELETE s",
         "MERGE (k:Kinpath {id: 'lists'}) SET k.version = randomUUID()",
     ]

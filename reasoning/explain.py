@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterator
 
 import numpy as np
+from pandas.util import hash_array
 
 from kinpath.core.arrays import Ints, Texts, pair_keys, places
 from kinpath.core.events import DAY
 from kinpath.core.graph import Neighbourhoods
 from kinpath.core.schema import SUPPORT, USER
 from kinpath.core.wording import Wording, mention
-from kinpath.cypher.answers import Columns, NewLists
+from kinpath.cypher.answers import NewLists
+from kinpath.cypher.facts import Columns
 from kinpath.reasoning.interface import Answers, Question
 
 
@@ -24,11 +26,15 @@ def sentences(graph: Neighbourhoods, nodes: Ints, slots: Ints) -> list[str]:
         counted = slots // 2 == graph.slot(relation) // 2
         start, end, back = nodes[:, :-1][counted], nodes[:, 1:][counted], slots[counted] % 2
         counts[counted] = graph.support(relation, np.where(back, end, start), np.where(back, start, end))
-    said = list(map(wording.sentence, names[row].tolist(), slots.tolist(), counts.tolist(), strict=True))
+    said = np.empty(len(slots), object)
+    order = np.lexsort(slots.T)
+    for alike in np.split(order, np.flatnonzero(np.diff(slots[order], axis=0, prepend=-2).any(1)))[1:]:
+        columns = names[row[alike].T].tolist(), counts[alike].transpose(1, 2, 0).tolist()
+        said[alike] = wording.sentences(slots[alike[0]].tolist(), *columns)
     if len(own := np.flatnonzero((graph.labels[nodes[:, 0]] == USER) & (slots[:, 1:] < 0).all(1))):
         for path, habit in zip(own, _habits(graph, nodes[own, 0], nodes[own, 1]), strict=True):
             said[path] = wording.habit(*habit)
-    return said
+    return list(said)
 
 
 def _habits(graph: Neighbourhoods, users: Ints, items: Ints) -> Iterator[tuple[int, float]]:
@@ -66,9 +72,26 @@ def as_lists(graph: Neighbourhoods, question: Question, answers: Answers) -> New
         "paths": packed_paths(graph, answers),
     }
     bounds = np.searchsorted(answers.owner, np.arange(len(question.queries) + 1)).tolist()
-    return NewLists(
-        question.kind, graph.ids[question.queries].tolist(), bounds, columns, _steps(graph, question, answers)
+    steps, routes = _steps(graph, question, answers), _routes(graph, question, answers)
+    return NewLists(question.kind, graph.ids[question.queries].tolist(), bounds, columns, steps, routes)
+
+
+def _routes(graph: Neighbourhoods, question: Question, answers: Answers) -> list[int]:
+    """Made of ids and names, as row and slot numbers change with the graph."""
+    answer, hop = (answers.slots[:, 0] >= 0).nonzero()
+    slot, (nodes, node) = (
+        answers.slots[answer, 0, hop],
+        np.unique(answers.nodes[answer, 0, hop + 1], return_inverse=True),
     )
+    place = (places(answers.owner)[answer] * answers.slots.shape[2] + hop) * 2 + slot % 2
+    ends = hash_array(graph.labels[nodes] + " " + graph.ids[nodes], categorize=False)[node]
+    routes = np.zeros(len(question.queries), np.uint64)
+    np.add.at(
+        routes,
+        answers.owner[answer],
+        hash_array(ends + hash_array(hash_array(_vias(graph))[slot] + place.astype(np.uint64))),
+    )
+    return list(routes.view(np.int64).tolist())
 
 
 def _json(text: str) -> str:
@@ -91,7 +114,7 @@ def _steps(graph: Neighbourhoods, question: Question, answers: Answers) -> dict[
     first = np.flatnonzero(np.diff(keys, prepend=-1).any(0))
     last = np.r_[first[1:], len(ranks)]
     owner, hop, start, slot, end = keys[:, first]
-    arrives, steps = Wording(graph.relations).arrives, {}
+    arrives, steps = Wording(graph.relations).arrives, dict[tuple[str, str], Columns]()
     ends = [(arrives[slot ^ 1], arrives[slot]) for slot in range(len(arrives))]
     for labels in dict.fromkeys(ends[used] for used in np.unique(slot)):
         own = np.array([pair == labels for pair in ends])[slot]

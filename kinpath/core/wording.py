@@ -1,7 +1,8 @@
 """The words for each kind of fact, and the sentence for a path."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from kinpath.core.schema import CO_CHOSEN, CO_ORDERED, FOLLOWED_BY, ITEM, RENAMED, SIMILAR_TEXT, USER, Relation
 
@@ -61,22 +62,28 @@ class Wording:
 
     def sentence(self, names: Sequence[str], slots: Sequence[int], counts: Sequence[Sequence[int]]) -> str:
         """names (hops + 1) as `mention` gives them; slots (hops), padded with -1; counts (hops, 2) from `support`."""
+        return self.sentences(slots, [[name] for name in names], [([count], [total]) for count, total in counts])[0]
+
+    def sentences(
+        self, slots: Sequence[int], names: Sequence[Sequence[str]], counts: Sequence[Sequence[Sequence[int]]]
+    ) -> list[str]:
+        """For many paths along the same slots: names (hops + 1, paths) and counts (hops, 2, paths)."""
         clauses, hop, hops = [], 0, sum(slot >= 0 for slot in slots)
         while hop < hops:
-            slot = slots[hop]
+            slot, words = slots[hop], dict[str, Iterable[object]](a=names[hop], b=names[hop + 1])
             if self._goes_out_and_back(slots[hop : hop + 2]):
                 clause = self.clauses[slot] if self.arrives[slot] == USER else self.shared[slot // 2]
-                clauses.append(clause.format(a=names[hop], value=names[hop + 1], b=names[hop + 2]))
+                words |= {"value": names[hop + 1], "b": names[hop + 2]}
                 hop += 2
             else:
-                count, total = counts[hop]
-                people = f"{count:,} people" if count > 1 else "a customer"
-                words = {"a": names[hop], "b": names[hop + 1], "people": people, "count": count, "total": total}
-                clauses.append(self.clauses[slot].format_map(words))
+                clause, (count, total) = self.clauses[slot], counts[hop]
+                words |= {"count": count, "total": total, "people": map(_people, count)}
                 hop += 1
-        text = clauses[0] if len(clauses) == 1 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"
+            clauses.append(map(_by_position(clause, *words).format, *words.values(), strict=True))
+        whole = "{}." if len(clauses) == 1 else "{}, " * (len(clauses) - 1) + "and {}."
+        texts = map(whole.format, *clauses, strict=True)
         starts_with_a_name = self.relations[slots[0] // 2].is_background
-        return f"{text}." if starts_with_a_name else f"{text[0].upper()}{text[1:]}."
+        return list(texts) if starts_with_a_name else [text[0].upper() + text[1:] for text in texts]
 
     def _goes_out_and_back(self, slots: Sequence[int]) -> bool:
         """Whether these two hops join two items by one customer, or by one value in one role."""
@@ -106,6 +113,16 @@ class Wording:
         else:
             clause = _stated(relation)
         return clause.replace("{a}", "\0").replace("{b}", "{a}").replace("\0", "{b}") if back else clause
+
+
+@lru_cache(1024)
+def _people(count: int) -> str:
+    return f"{count:,} people" if count > 1 else "a customer"
+
+
+def _by_position(clause: str, *fields: str) -> str:
+    """The clause with numbers for the names of its fields. A doubled brace is no field."""
+    return re.sub(r"\{\{|\{(\w+)", lambda found: f"{{{fields.index(found[1])}" if found[1] else "{{", clause)
 
 
 def _words(relation: Relation) -> str:

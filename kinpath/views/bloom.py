@@ -29,7 +29,7 @@ HIDDEN = {
     "kinpath",
     "listing",
     "withheld",
-    *(f"answered_{kind}" for kind in KINDS),
+    *(f"answered_{kind}{part}" for kind in KINDS for part in ("", "_by")),
 }
 DATA_TYPES = {"INTEGER": "bigint", "FLOAT": "number", "BOOLEAN": "boolean", "LIST": "array"}
 TYPE_CAPTION = "0_REL_TYPE_CAPTION_KEY"

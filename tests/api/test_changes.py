@@ -44,6 +44,26 @@ def test_the_demo_keeps_its_shop_out_of_a_real_catalogue(small, command):
     assert "must not mix" in command(small, "demo", code=1).stderr
 
 
+def test_a_list_with_the_same_routes_keeps_its_relationships_and_a_damaged_one_is_mended(small):
+    def stored(query):
+        found = """MATCH (a)-[r:SUBSTITUTE|EXPLAINS]->(b) WHERE coalesce(r.query, a.id) = $id
+            RETURN elementId(r) AS element, r.seen AS seen, [a.id, type(r), r.kind, r.hop, r.ranks, b.id] AS what"""
+        return small.cypher(found, id=query)
+
+    small.infer()
+    small.cypher("MATCH ()-[r:SUBSTITUTE|EXPLAINS]->() SET r.seen = true")
+    before, scores = {query: stored(query) for query in ("P0004", "P0005")}, small.substitutes("P0004").score.tolist()
+    small.cypher("MATCH ({id: 'P0004'})-[r:SUBSTITUTE]->() SET r.score = 0.0")
+    small.cypher("MATCH ()-[s:EXPLAINS {query: 'P0005', kind: 'substitutes'}]->() WITH s LIMIT 1 DELETE s")
+    small.infer()
+    assert stored("P0004").seen.all() and set(stored("P0004").element) == set(before["P0004"].element)
+    assert small.substitutes("P0004").score.tolist() == scores
+    assert sorted(map(str, stored("P0005").what)) == sorted(map(str, before["P0005"].what))
+    small.infer(top=3)
+    assert len(small.cypher("MATCH ({id: 'P0004'})-[r:SUBSTITUTE]->() RETURN r.rank")) == 3
+    small.infer()
+
+
 def test_a_new_product_is_answered_at_once_and_old_answers_say_they_are_stale(small, tables, command):
     model = tables["items"].iloc[0]
     small.infer()

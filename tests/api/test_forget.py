@@ -30,7 +30,9 @@ def test_orders_go_with_their_customer(server, database):
         steps = [("c", "bought_together"), ("c", "followed_by"), ("a", "followed_by")]
         paths = [json.dumps([[1, ["Item", item, via, False]]]) for item, via in steps]
         answers = {"item": list("cca"), "score": [1] * 3, "because": [""] * 3, "paths": paths}
-        replace_answers(database, NewLists("complements", list("abc"), [0, 1, 2, 3], answers, {}), "run", "", [0] * 3)
+        replace_answers(
+            database, NewLists("complements", list("abc"), [0, 1, 2, 3], answers, {}, [1, 2, 3]), "run", "", [0] * 3
+        )
 
         assert catalogue.forget("ann") == 2
 
@@ -72,7 +74,7 @@ def test_nothing_of_theirs_stays_or_comes_back(server, database):
             file.write_text("ann-4711")
         path = json.dumps([[1, ["Word", "zanzibarish", "described_by", False]]])
         answers = {"item": ["b"], "score": [1], "because": [""], "paths": [path]}
-        replace_answers(database, NewLists("substitutes", ["a"], [0, 1], answers, {}), "run", "", [0])
+        replace_answers(database, NewLists("substitutes", ["a"], [0, 1], answers, {}, [1]), "run", "", [0])
 
         assert catalogue.forget("ann-4711") == 1
         assert [file.exists() for file in (*theirs, left)] == [True, True, False]

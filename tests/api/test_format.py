@@ -97,7 +97,7 @@ def test_a_killed_migration_is_finished_and_old_links_give_way_to_orders(new_ser
         answers = {"item": ["plate"] * 2, "score": [1, 1], "because": ["", ""], "paths": list(map(json.dumps, paths))}
         steps = {"start": ["cup", "jug"], "end": ["1", "2"], "query": ["cup", "jug"], "hop": [1, 1]}
         steps |= {"via": ["has_order"] * 2, "reversed": [False] * 2, "ranks": [[1], [1]]}
-        lists = NewLists("substitutes", ["cup", "jug"], [0, 1, 2], answers, {("Item", "Order"): steps})
+        lists = NewLists("substitutes", ["cup", "jug"], [0, 1, 2], answers, {("Item", "Order"): steps}, [1, 2])
         replace_answers(database, lists, "run", "", [0, 0])
         before = read_state(database)
 

@@ -86,7 +86,7 @@ def test_replace_withdraws_answers_that_lean_on_what_it_deletes(folder, load, da
     to_b, to_a = ["Item", "b", "also_bought", False], ["Item", "a", "also_bought", True]
     paths = [[[1.0, to_b]], [[0.6, to_a], [0.4, *through_cup, to_a]]]  # only a second path leans on the cup
     answers = {"item": ["b", "a"], "score": [1, 1], "because": ["", ""], "paths": list(map(json.dumps, paths))}
-    replace_answers(database, NewLists("substitutes", ["a", "b"], [0, 1, 2], answers, {}), "run", "", [0, 0])
+    replace_answers(database, NewLists("substitutes", ["a", "b"], [0, 1, 2], answers, {}, [1, 2]), "run", "", [0, 0])
     load(folder(SMALLER), replace=True)
     assert database.read("MATCH (q)-[:SUBSTITUTE]->() RETURN q.id") == [{"q.id": "a"}]
 
