@@ -70,3 +70,12 @@ def clear(database: Database, last: int, is_refused: bool = False) -> None:
         until=f"{last:012}",
         refused=is_refused,
     )
+
+
+def strike(database: Database, user: str) -> None:
+    """Remove a user's rows from the entries that were refused."""
+    query = "MATCH (k:Kinpath) WHERE k.id STARTS WITH 'refused inbox ' RETURN k.id AS id, k.rows AS rows"
+    for entry in database.read(query):
+        rows = json.loads(entry["rows"])
+        if len(others := [row for row in rows if row.get("user_id") != user]) < len(rows):
+            database.write("MATCH (k:Kinpath {id: $id}) SET k.rows = $rows", id=entry["id"], rows=json.dumps(others))

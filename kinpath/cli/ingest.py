@@ -91,7 +91,7 @@ def _add_source(source: str, help: str, example: str, *min_per_item: str, has_co
     decorators: list[Decorator] = [
         click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)),
         *(TABLE_OPTIONS if has_columns else []),
-        *(CATALOGUE_OPTIONS if source in ("tables", "triples", "baskets") else []),
+        *(CATALOGUE_OPTIONS if source in ("tables", "triples", "baskets", "shopify") else []),
         _minimum("item", min_per_item, "Keep only the items that at least N users chose."),
         _minimum("user", (), "Keep only the users who chose at least N items."),
         *SHARED_OPTIONS,

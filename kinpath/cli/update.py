@@ -7,7 +7,7 @@ import click
 
 from kinpath.cli import App
 from kinpath.cli.again import suggesting_commands
-from kinpath.cli.ingest import TABLE_OPTIONS, encoding_option
+from kinpath.cli.ingest import CATALOGUE_OPTIONS, TABLE_OPTIONS, encoding_option
 from kinpath.cli.output import json_option, next_step, print_json, say
 from kinpath.cli.questions import with_options
 from kinpath.cli.stages import stored_words
@@ -17,7 +17,7 @@ from kinpath.cli.stages import stored_words
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path, readable=False))
 @click.option("--source", metavar="NAME", help="As for `ingest`, such as tables [default: told from the files].")
 @click.option("--train/--no-train", default=None, help="[default: once 5% of the data has changed]")
-@with_options(TABLE_OPTIONS)
+@with_options([*TABLE_OPTIONS, *CATALOGUE_OPTIONS])
 @encoding_option
 @json_option
 @click.pass_obj

@@ -5,6 +5,7 @@ import threading
 import neo4j
 
 from kinpath.cypher.database import BEFORE_WRITE, Database, open_driver
+from kinpath.database.settings import database_name
 from kinpath.server import Server
 
 
@@ -14,7 +15,7 @@ class HomeDatabase(Database):
     def __init__(self, server: Server) -> None:
         self._server, self._turn = server, threading.Lock()
         driver, self._pid = self._open()
-        super().__init__(driver, "neo4j")
+        super().__init__(driver, database_name(server.layout))
 
     def _open(self) -> tuple[neo4j.Driver, int | None]:
         address, pid = self._server.start(), self._server.pid

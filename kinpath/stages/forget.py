@@ -5,6 +5,7 @@ from kinpath.core.schema import ORDER, USER
 from kinpath.cypher.answers import withdraw
 from kinpath.cypher.customers import delete_user, resting_on
 from kinpath.cypher.facts import has_nodes
+from kinpath.cypher.inbox import strike
 from kinpath.cypher.lookup import find_node
 from kinpath.cypher.state import new_token
 from kinpath.database.workspace import Workspace
@@ -22,6 +23,7 @@ def forget(space: Workspace, user: str) -> int:
     with writing(space) as state:
         if "@" in user and not find_node(database, USER, user) and find_node(database, USER, pseudonym(user)):
             user = pseudonym(user)
+        strike(database, user)
         is_there = has_nodes(database, USER) and find_node(database, USER, user)
         if not is_there and state.unfinished != "forget":
             raise InputError(f"No user has the id “{user}”.")

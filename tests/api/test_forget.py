@@ -5,6 +5,7 @@ import json
 import pandas as pd
 
 import kinpath
+from kinpath.cypher import inbox
 from kinpath.cypher.answers import NewLists, replace_answers
 from kinpath.cypher.customers import REACH
 from kinpath.cypher.state import read_state
@@ -75,8 +76,11 @@ def test_nothing_of_theirs_stays_or_comes_back(server, database):
         path = json.dumps([[1, ["Word", "zanzibarish", "described_by", False]]])
         answers = {"item": ["b"], "score": [1], "because": [""], "paths": [path]}
         replace_answers(database, NewLists("substitutes", ["a"], [0, 1], answers, {}, [1]), "run", "", [0])
+        inbox.post(database, "interactions", [{"user_id": user, "item_id": "a"} for user in ("ann-4711", "bob")], [])
+        inbox.clear(database, 1, is_refused=True)
 
         assert catalogue.forget("ann-4711") == 1
+        assert "bob" in database.read("MATCH (k:Kinpath) WHERE k.rows IS NOT NULL RETURN k.rows AS rows")[0]["rows"]
         assert [file.exists() for file in (*theirs, left)] == [True, True, False]
         for file in theirs:
             file.unlink()

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+import kinpath
 from kinpath.core.errors import ServerError
 from kinpath.cypher.database import Database
 from kinpath.cypher.lock import sole_writer
@@ -42,6 +43,13 @@ def test_a_named_database_is_written_over_tls(connect, scheme):
             save_state(database, state)
         assert read_state(database).facts == scheme
         assert database.read("CALL db.info() YIELD name RETURN name") == [{"name": "shop"}]
+
+
+def test_a_home_uses_the_database_that_its_settings_name(new_server):
+    server = new_server()
+    server.layout.own_settings.write_text("initial.dbms.default_database=shop")
+    with kinpath.connect(server.home.path) as catalogue:
+        assert catalogue.cypher("CALL db.info() YIELD name RETURN name").name.tolist() == ["shop"]
 
 
 def test_a_database_that_is_not_there_is_named(connect):
