@@ -23,8 +23,6 @@ class Config:
 
     steps: int = 700
     """The most training steps. Validation may stop sooner."""
-    item_steps: int = 400
-    """The most for questions about items, which have more hidden answers each."""
     batch: int = 64
     rate: float = 0.01
     decay: float = 0.3

@@ -114,13 +114,11 @@ def _misordering(scores: Tensor, right: Tensor, count: Tensor) -> Tensor:
 
 def step_limit(graph: Snapshot, config: Config, teacher: Teacher) -> int:
     """A small catalogue has nothing more to teach once each query has come up PASSES times."""
-    queries, most = len(graph.nodes(USER)), config.steps
-    if teacher in ("links", "orders"):
-        queries, most = 2 * graph.item_count, min(most, config.item_steps)
+    queries = 2 * graph.item_count if teacher in ("links", "orders") else len(graph.nodes(USER))
     if teacher == "histories":  # each of a user's latest visits is another question
         ago = graph.choices.visits_ago()
         queries = max(queries, len(np.unique(pair_keys(graph.choices.user, ago)[(ago > 0) & (ago <= PASSES)])) // 2)
-    return min(most, max(FEWEST_STEPS, PASSES * queries // config.batch))
+    return min(config.steps, max(FEWEST_STEPS, PASSES * queries // config.batch))
 
 
 def _size(batches: list[Batch]) -> int:
