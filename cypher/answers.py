@@ -91,7 +91,7 @@ def _same_routes(transaction: neo4j.ManagedTransaction, lists: NewLists) -> set[
         WITH q, COUNT {{ (n)-[:{ANSWER_TYPES[kind]}]->() }} AS answers,
             COUNT {{ ()-[s:EXPLAINS {{query: id}}]->() WHERE s.kind = $kind }} AS steps
         RETURN collect([q, answers, steps])"""
-    found = transaction.run(query, queries=lists.queries, routes=lists.routes, kind=kind).value()[0]  # type: ignore[arg-type]
+    found = transaction.run(query, queries=lists.queries, routes=lists.routes, kind=kind).value()[0]
     return {q for q, *sizes in found if sizes == [lists.bounds[q + 1] - lists.bounds[q], steps[lists.queries[q]]]}
 
 
