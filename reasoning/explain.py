@@ -79,18 +79,13 @@ def as_lists(graph: Neighbourhoods, question: Question, answers: Answers) -> New
 def _routes(graph: Neighbourhoods, question: Question, answers: Answers) -> list[int]:
     """Made of ids and names, as row and slot numbers change with the graph."""
     answer, hop = (answers.slots[:, 0] >= 0).nonzero()
-    slot, (nodes, node) = (
-        answers.slots[answer, 0, hop],
-        np.unique(answers.nodes[answer, 0, hop + 1], return_inverse=True),
-    )
+    slot = answers.slots[answer, 0, hop]
+    nodes, node = np.unique(answers.nodes[answer, 0, hop + 1], return_inverse=True)
     place = (places(answers.owner)[answer] * answers.slots.shape[2] + hop) * 2 + slot % 2
-    ends = hash_array(graph.labels[nodes] + " " + graph.ids[nodes], categorize=False)[node]
+    step = hash_array(hash_array(_vias(graph))[slot] + place.astype(np.uint64))
+    end = hash_array(graph.labels[nodes] + " " + graph.ids[nodes], categorize=False)[node]
     routes = np.zeros(len(question.queries), np.uint64)
-    np.add.at(
-        routes,
-        answers.owner[answer],
-        hash_array(ends + hash_array(hash_array(_vias(graph))[slot] + place.astype(np.uint64))),
-    )
+    np.add.at(routes, answers.owner[answer], hash_array(step + end))
     return list(routes.view(np.int64).tolist())
 
 

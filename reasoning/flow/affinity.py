@@ -111,7 +111,7 @@ class Affinity:
 
 
 def squashed(values: Floats) -> Floats:
-    """Half of arcsinh, which NumPy's own takes five times as long for."""
+    """Half of arcsinh. NumPy's own is not vectorised on every processor, as its logarithm is."""
     return np.asarray(np.copysign(np.log(abs(values) + np.sqrt(values * values + 1)), values) / 2)
 
 
