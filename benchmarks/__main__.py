@@ -46,6 +46,7 @@ def on_catalogue(folder: Path, home: Path, parts: Collection[str]) -> Iterator[R
             "nodes": len(graph.ids),
             "facts": len(graph.facts),
             "disk_gb": _gb(home / "neo4j"),
+            "model_gb": _gb(home / "models" / state.current.model),
         }
         works = (
             lambda: reading_speed(catalogue, graph),

@@ -5,11 +5,13 @@ solved together with the items closest to it. A pair that meets in no block take
 the inverse. A catalogue that fits in one block is solved exactly.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 import torch
+from torch import Tensor
 
 from kinpath.core.arrays import Floats, Ints, compiled, largest
 
@@ -53,13 +55,27 @@ def fit_linear(lists: sp.csr_array, ridge: float) -> Linear:
         block = group if whole else _block(lists, by_item, group)
         gram = torch.from_numpy(_gram(*rows, np.unique(by_item[block].indices), block, count))
         gram.diagonal().add_(ridge)
-        inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))
-        solved = np.ascontiguousarray((inverse[: len(group)] / -inverse.diag()).numpy())
+        solved = _solved(gram, len(group))
         _keep_strongest(*rows, *columns, block, solved, ridge, column, weight, partners, strength, shared)
     kept = weight != 0
     bounds = np.r_[0, kept.sum(1).cumsum()].astype(sp.get_index_dtype(maxval=kept.size))  # or columns are widened too
     weights = sp.csr_array((weight[kept], column[kept], bounds), shape=(count, count))
     return Linear(weights, partners, strength, shared)
+
+
+def _solved(gram: Tensor, group: int) -> Floats:
+    """(group, block): the first rows of the inverse, each column over minus its diagonal entry (Steck's eq. 8).
+
+    The Schur complement of the other items gives those rows, at half the cost of the whole inverse.
+    """
+    # Solving from the right is three times as quick as from the left.
+    lower, solve = torch.linalg.cholesky(gram[group:, group:]), partial(torch.linalg.solve_triangular, left=False)
+    across = solve(lower.T, gram[:group, group:], upper=True)
+    own = torch.cholesky_inverse(torch.linalg.cholesky(gram[:group, :group].addmm_(across, across.T, alpha=-1)))
+    shift = solve(lower, across, upper=False)
+    rest = own @ shift
+    diagonal = solve(lower, torch.eye(len(lower)), upper=False).square_().sum(0) + (shift * rest).sum(0)
+    return torch.cat([own.div_(-own.diag()), rest / diagonal], 1).contiguous().numpy()
 
 
 def _block(lists: sp.csr_array, by_item: sp.csr_array, group: Ints) -> Ints:

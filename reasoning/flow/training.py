@@ -131,7 +131,7 @@ def _validate(network: Network, validation: list[Batch]) -> float:
     total = 0.0
     for episode, queries in validation:
         ((kind, asked),) = queries.items()
-        for part in np.split(asked, range(32, len(asked), 32)):
+        for part in np.split(asked, range(128, len(asked), 128)):
             walk, right, count = episode.walk(network, {kind: part})
             total += float(((right * (walk.scores().softmax(1) * 300).log1p()).sum(1) / count).sum())
     return total

@@ -1,5 +1,6 @@
 import numpy as np
 import scipy.sparse as sp
+import torch
 
 from kinpath.embeddings import linear
 
@@ -20,6 +21,12 @@ def ease(lists, ridge):
 def test_a_small_catalogue_is_solved_exactly():
     lists = clustered_lists()
     np.testing.assert_allclose(linear.fit_linear(sp.csr_array(lists), 20).weights.toarray(), ease(lists, 20), atol=1e-4)
+
+
+def test_a_block_gives_its_group_the_rows_of_the_whole_inverse():
+    lists = clustered_lists()
+    gram = torch.from_numpy(lists[lists.sum(1) > 1].T @ lists[lists.sum(1) > 1] + 20 * np.eye(240, dtype=np.float32))
+    np.testing.assert_allclose(linear._solved(gram, 50), (ease(lists, 20) - np.eye(240))[:50], atol=1e-4)
 
 
 def test_blocks_come_close_to_the_whole_inverse(monkeypatch):
