@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from kinpath.core.arrays import Ints
-from kinpath.core.graph import Facts, Snapshot
+from kinpath.core.graph import Snapshot
 from kinpath.core.schema import SIMILAR_TEXT
 from kinpath.embeddings.neighbours import similar_text
 
@@ -15,7 +15,7 @@ def place(graph: Snapshot, nodes: Ints) -> Snapshot:
     """Give these nodes text neighbours, and the vectors that their neighbours' translate to. Nothing is trained."""
     facts = graph.facts
     outdated = graph.among(SIMILAR_TEXT) & (np.isin(facts.head, nodes) | np.isin(facts.tail, nodes))
-    graph = replace(graph, facts=Facts.join(facts[~outdated], similar_text(graph, nodes)))
+    graph = replace(graph, facts=facts.replacing(outdated, similar_text(graph, nodes)))
     vectors, total = graph.vectors.copy(), np.zeros((len(nodes), graph.translations.shape[1]))
     for slot in range(len(graph.translations)):
         owner, neighbour, weight = graph.group(nodes, slot)

@@ -1,6 +1,5 @@
 """The `kinpath` program. What only the owner of a process may decide is decided here, and nowhere in the library."""
 
-import gc
 import os
 import sys
 from importlib import import_module
@@ -11,7 +10,6 @@ from kinpath.cli import main
 def run() -> None:
     # OpenMP reads this once, as torch loads. Its threads otherwise spin, which beside other work starves them all.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    gc.set_threshold(100_000)  # The driver's rows and the libraries' imports make millions of objects, and few cycles.
     main(prog_name="kinpath", obj=_import_bare_driver)
 
 

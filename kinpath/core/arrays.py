@@ -60,6 +60,11 @@ class Parallel:
     def join(cls, *parts: Self) -> Self:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
+    def replacing(self, rows: Mask, others: Self) -> Self:
+        """Without these rows, and with `others` at the end. One column at a time, so that there is no second copy."""
+        names = [field.name for field in fields(self)]
+        return type(self)(*(np.concatenate([getattr(self, name)[~rows], getattr(others, name)]) for name in names))
+
     def __getitem__(self, rows: Ints | Mask) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 

@@ -271,7 +271,7 @@ class Snapshot(Neighbourhoods):
         relations = walked([*self.relations, relation])
         numbered = replace(facts, relation=np.full(len(facts), relations.index(relation), np.int16))
         translations = np.pad(self.translations, ((0, 2 * len(relations) - len(self.translations)), (0, 0)))
-        facts = Facts.join(self.facts[~self.among(relation)], numbered)
+        facts = self.facts.replacing(self.among(relation), numbered)
         return replace(self, relations=relations, facts=facts, translations=translations)
 
 

@@ -14,7 +14,7 @@ from kinpath.core.schema import FOLLOWED_BY, Kind
 from kinpath.embeddings.choices import fit_choices, fit_links, with_co_chosen
 from kinpath.embeddings.fusion import fuse
 from kinpath.embeddings.orders import count_partners, with_bought_together
-from kinpath.embeddings.sequences import with_followed_by
+from kinpath.embeddings.sequences import count_users, with_followed_by
 from kinpath.reasoning.flow.config import Config
 from kinpath.reasoning.flow.network import Network
 from kinpath.reasoning.flow.tables import Tables, traits_of
@@ -71,12 +71,12 @@ def _from_events(graph: Snapshot, tables: Tables, teacher: Teacher) -> tuple[Sna
     """The derived relations and the tables that come from what users chose and ordered, made afresh."""
     choices = fit_choices(graph)
     tables = replace(tables, choices=(choices.weights, fit_choices(graph, even=True).weights))
-    tables = tables.counting(graph, users=teacher != "choices" or FOLLOWED_BY in graph.relations)
-    graph = with_co_chosen(graph, choices)
+    users = count_users(graph) if teacher != "choices" or FOLLOWED_BY in graph.relations else None
+    graph, tables = with_co_chosen(graph, choices), tables.counting(graph, users)
     if tables.orders:
         graph = with_bought_together(graph, tables.orders)
-    if tables.users and FOLLOWED_BY in graph.relations:
-        graph = with_followed_by(graph, tables.users)
+    if users and FOLLOWED_BY in graph.relations:
+        graph = with_followed_by(graph, users)
     if teacher == "orders":
         return graph, replace(tables, partners=count_partners(graph))
     return graph, replace(tables, traits=traits_of(graph))

@@ -46,7 +46,7 @@ class HistoryAffinity(Affinity):
     def of_candidates(self, items: NodeLists) -> Floats:
         """With what the user's recent items say for each, how it sells, and what kind of customer the user is."""
         tables = self.tables
-        assert tables.sales is not None, "a model of histories counts sales"
+        assert tables.sales is not None and tables.follows, "a model of histories counts sales and users"
         linear = map(Table.of, (*tables.choices, tables.links[1]) if self.config.linear else ())
         scores = np.hstack(
             [self.sums(table, items, self._lately) for table in (*linear, tables.follows, tables.same_orders)]

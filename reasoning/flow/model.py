@@ -12,12 +12,13 @@ from torch import nn
 
 from kinpath.core.arrays import Mask
 from kinpath.core.errors import StateError
-from kinpath.core.graph import Neighbourhoods, Snapshot
+from kinpath.core.graph import Facts, Neighbourhoods, Snapshot
 from kinpath.core.progress import stage
 from kinpath.core.schema import CO_ORDERED, ITEM, KINDS, ORDER, USER, Kind, query_label
 from kinpath.core.threads import workers
 from kinpath.embeddings.choices import fit_choices, fit_links
 from kinpath.embeddings.orders import count_partners
+from kinpath.embeddings.sequences import count_users
 from kinpath.reasoning.flow.affinity import Affinity
 from kinpath.reasoning.flow.config import Config
 from kinpath.reasoning.flow.lists import NodeLists, as_array
@@ -79,9 +80,7 @@ class Flow(Reasoner):
                 "reorders": "recommendations" in taught and graph.choices.are_repeated,
                 "slots": 2 * len(graph.relations),
             }
-            settings["affinities"] = {
-                kind: _widths(graph, own, tables, kind, taught.get(kind)) for kind, own in _configs(settings).items()
-            }
+            settings["affinities"] = _widths(graph, tables, settings)
             model, abandoned = cls(settings, tables, seed, device), Event()
 
             def run(teacher: Teacher) -> None:
@@ -175,15 +174,21 @@ def _tables(graph: Snapshot, kinds: dict[Kind, Teacher | None], pool: Executor) 
     choices, even_choices, links, even_links = (fit.result().weights for fit in fits)
     tables = Tables(pd.Index(graph.ids[graph.is_item], object), (choices, even_choices), (links, even_links))
     if not set(kinds.values()) <= {"links", "choices"}:
-        tables = tables.counting(graph, users=True)
+        tables = tables.counting(graph, count_users(graph))
         tables = replace(tables, partners=tables.orders and count_partners(graph))
     if any(not teacher for kind, teacher in kinds.items() if kind != "recommendations"):
         tables = replace(tables, terms=terms_of(graph))
-    return replace(tables, traits=traits_of(graph)) if kinds.get("recommendations") else tables
+    if kinds.get("recommendations"):
+        tables = replace(tables, traits=traits_of(graph))
+    return Tables.from_arrays(tables.ids.tolist(), tables.to_arrays())  # rounded, as a saved model has them
 
 
-def _widths(graph: Snapshot, config: Config, tables: Tables, kind: Kind, teacher: Teacher | None) -> tuple[int, int]:
-    """The numbers of columns that an affinity gives for nodes and for candidates."""
-    affinity = AFFINITIES.get(teacher, Affinity)(graph, config, tables, graph.nodes(query_label(kind))[:1])
+def _widths(graph: Snapshot, tables: Tables, settings: dict[str, Any]) -> dict[Kind, tuple[int, int]]:
+    """The numbers of columns that each kind's affinity gives for nodes and for candidates."""
+    graph, widths = replace(graph, facts=Facts.of()), {}  # or its adjacency would be held all through training
     one = NodeLists.of(np.zeros(1, int), np.zeros(1, int), 1)
-    return affinity.of_nodes(one).shape[1], affinity.of_candidates(one).shape[1]
+    for kind, config in _configs(settings).items():
+        query = graph.nodes(query_label(kind))[:1]
+        affinity = AFFINITIES.get(settings["teachers"].get(kind), Affinity)(graph, config, tables, query)
+        widths[kind] = affinity.of_nodes(one).shape[1], affinity.of_candidates(one).shape[1]
+    return widths

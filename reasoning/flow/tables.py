@@ -20,6 +20,8 @@ Pair = tuple[sp.csr_array, sp.csr_array]
 """A linear model's plain fit and its even fit."""
 LINEAR = "choices", "even_choices", "links", "even_links"
 PARTS = "data", "indices", "indptr"
+HALVED = *(f"{name}.data" for name in LINEAR), "follows.values"
+"""These are most of a model, and lie near 0, so they are stored as float16."""
 TERMS = 2**20
 HALF_LIVES = np.inf, 90, 25, 7
 """In days."""
@@ -49,7 +51,7 @@ class Traits(NamedTuple):
     """(values,): the number of its relation among the attributes, in rising order."""
 
 
-RECORDS: dict[str, Any] = {"orders": Tally, "users": Tally, "partners": Tally, "terms": Table, "traits": Traits}
+RECORDS: dict[str, Any] = {"orders": Tally, "follows": Table, "partners": Tally, "terms": Table, "traits": Traits}
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Tables:
     choices: Pair
     links: Pair
     orders: Tally | None = None
-    users: Tally | None = None
+    follows: Table | None = None
+    """As `follows_of` gives them."""
     partners: Tally | None = None
     """How many of the items that are bought together with one are also bought together with another."""
     sales: Floats | None = None
@@ -70,12 +73,10 @@ class Tables:
     traits: Traits | None = None
     _rows: WeakKeyDictionary[Snapshot, Ints] = field(default_factory=WeakKeyDictionary, init=False)
 
-    def counting(self, graph: Snapshot, users: bool) -> Self:
-        """With the counts of this graph's orders and sales, and of its users if those are wanted."""
+    def counting(self, graph: Snapshot, users: Tally | None) -> Self:
+        """With the counts of this graph's orders and sales, and what these counts of its users give."""
         counted = orders.count_orders(graph.lines, graph.item_count) if CO_ORDERED in graph.relations else None
-        return replace(
-            self, orders=counted, users=sequences.count_users(graph) if users else None, sales=sales_of(graph)
-        )
+        return replace(self, orders=counted, follows=users and follows_of(users), sales=sales_of(graph))
 
     def rows(self, graph: Neighbourhoods, nodes: Ints) -> Ints:
         """Each node's row, or -1."""
@@ -94,19 +95,13 @@ class Tables:
 
     @cached_property
     def same_users(self) -> Table:
-        return self._cosines(self.users, sequences.EVER)
+        return (
+            self.follows._replace(values=self.follows.values[:, :1].copy()) if self.follows else self._cosines(None, 0)
+        )
 
     @cached_property
     def same_partners(self) -> Table:
         return self._cosines(self.partners, 0)
-
-    @cached_property
-    def follows(self) -> Table:
-        assert self.users, "a model of histories counts its users"
-        both, chosen = self.users.both, self.users.alone[self.users.item, sequences.EVER]
-        counts = np.log1p(both[:, [sequences.SOON, sequences.NEXT, sequences.EARLIER, sequences.SAME]]) / 10
-        values = np.column_stack([self.same_users.values, both[:, sequences.SOON] / (chosen + 5), counts])
-        return Table(self.users.bounds, self.users.other, np.ascontiguousarray(values))
 
     def _cosines(self, counted: Tally | None, way: int) -> Table:
         if not counted:
@@ -122,10 +117,12 @@ class Tables:
         for name in RECORDS:
             if counted := getattr(self, name):
                 arrays |= {f"{name}.{part}": values for part, values in counted._asdict().items()}
+        arrays |= {name: arrays[name].astype(np.float16) for name in HALVED if name in arrays}
         return arrays if self.sales is None else arrays | {"sales": self.sales}
 
     @classmethod
     def from_arrays(cls, ids: list[str], arrays: dict[str, Any]) -> Self:
+        arrays = arrays | {name: arrays[name].astype(np.float32) for name in HALVED if name in arrays}
         choices, even_choices, links, even_links = (
             sp.csr_array(tuple(arrays[f"{name}.{part}"] for part in PARTS), shape=(len(ids),) * 2) for name in LINEAR
         )
@@ -137,6 +134,17 @@ class Tables:
         return cls(
             pd.Index(ids, object), (choices, even_choices), (links, even_links), sales=arrays.get("sales"), **records
         )
+
+
+def follows_of(users: Tally) -> Table:
+    """For a pair: the cosine of their users, the share who soon went on to the second, and four log counts."""
+    chosen, values = users.alone[:, sequences.EVER], np.empty((len(users.other), 6), np.float32)
+    first = np.repeat(chosen[:-1], np.diff(users.bounds))
+    values[:, 0] = cosine(users.both[:, sequences.EVER], first, chosen[users.other])
+    values[:, 1] = users.both[:, sequences.SOON] / (first + 5)
+    for column, way in enumerate((sequences.SOON, sequences.NEXT, sequences.EARLIER, sequences.SAME), 2):
+        values[:, column] = np.log1p(users.both[:, way]) / 10
+    return Table(users.bounds, users.other, values)
 
 
 def sales_of(graph: Snapshot) -> Floats:
