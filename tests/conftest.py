@@ -1,5 +1,6 @@
 """Real Neo4j servers for the tests, each in a temporary home."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -23,6 +24,7 @@ OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTF
 
 def pytest_configure(config):
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the kinpath program sets it
+    gc.set_threshold(20_000)  # the libraries hold millions of objects, which every full collection visits
     # No test's server lives long enough to repay Java's optimising compiler.
     os.environ.setdefault("KINPATH_JAVA_OPTIONS", QUICK_COMPILER)
     if config.getoption("numprocesses"):  # inherited by the processes, which have a core each
@@ -78,11 +80,16 @@ def address(server):
     return server.start()
 
 
+def _drop_schema(database, but=()):
+    for kind in ("CONSTRAINT", "INDEX"):
+        for row in database.read(f"SHOW {kind} YIELD name, type WHERE type <> 'LOOKUP'"):
+            if not row["name"].startswith(but):
+                database.write(f"DROP {kind} {quoted(row['name'])}")
+
+
 def _empty(database):
-    for row in database.read("SHOW CONSTRAINTS YIELD name"):
-        database.write(f"DROP CONSTRAINT {quoted(row['name'])}")
-    for row in database.read("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP'"):
-        database.write(f"DROP INDEX {quoted(row['name'])}")
+    """kinpath's constraints and indexes stay, as a change to them has Neo4j plan every query again."""
+    _drop_schema(database, but="kinpath_")
     with database.session() as session:
         session.run("MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 50000 ROWS").consume()
         session.run("MATCH (n) CALL (n) { DELETE n } IN TRANSACTIONS OF 50000 ROWS").consume()
@@ -90,10 +97,15 @@ def _empty(database):
 
 @pytest.fixture
 def database(address):
-    """The shared server's database, without data, constraints or indexes."""
+    """The shared server's database, without data."""
     with address.connect() as database:
         _empty(database)
         yield database
+
+
+@pytest.fixture
+def no_schema(database):
+    _drop_schema(database)
 
 
 @pytest.fixture(scope="module")
@@ -135,6 +147,7 @@ def sample_shop(tmp_path_factory, worker_id):
 def _build_shop(server):
     with kinpath.connect(server.home.path) as made, pytest.MonkeyPatch.context() as brief:
         brief.setattr("kinpath.reasoning.flow.training.PASSES", 2)
+        brief.setattr("kinpath.reasoning.flow.training.FEWEST_STEPS", 80)
         demo(made, (), "flow", 0)
 
 

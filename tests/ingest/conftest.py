@@ -3,7 +3,6 @@ from dataclasses import dataclass
 import pytest
 
 from kinpath.cypher.catalogue import Held
-from kinpath.cypher.database import quoted
 from kinpath.cypher.state import State
 from kinpath.ingest import Report, ingest
 from kinpath.ingest.aliases import resolve_aliases
@@ -58,27 +57,6 @@ def merged(tmp_path):
         return Merged({row[0]: row[1:] for row in items}, {row[:3]: row[3:] for row in facts}, report)
 
     return read
-
-
-def drop_schema(database, but=()):
-    for kind in ("CONSTRAINT", "INDEX"):
-        for row in database.read(f"SHOW {kind} YIELD name, type WHERE type <> 'LOOKUP'"):
-            if not row["name"].startswith(but):
-                database.write(f"DROP {kind} {quoted(row['name'])}")
-
-
-@pytest.fixture
-def database(address):
-    """Without data. kinpath's constraints and indexes stay, as a change to them has Neo4j plan every query again."""
-    with address.connect() as database:
-        drop_schema(database, but="kinpath_")
-        database.write("MATCH (n) DETACH DELETE n")
-        yield database
-
-
-@pytest.fixture
-def no_schema(database):
-    drop_schema(database)
 
 
 @pytest.fixture

@@ -156,9 +156,11 @@ def taken(source, tmp_path_factory):
     """The first backup after a forget, with the graph as a connection that stays open saw it before and after."""
     file = tmp_path_factory.mktemp("backups") / "shop.kinpath"
     with source.start().connect() as database, pytest.MonkeyPatch.context() as patch:
-        for name in ("NODES", "RELATIONSHIPS"):
-            patch.setattr(copying, name, getattr(copying, name)._replace(page=25))
         furnish(database)
+        for name in ("NODES", "RELATIONSHIPS"):  # several pages, however high earlier tests have driven the ids
+            elements = getattr(copying, name)
+            ids = sorted(row["id"] for row in database.read(f"MATCH {elements.pattern} RETURN id(e) AS id"))
+            patch.setattr(copying, name, elements._replace(page=max(ids[len(ids) // 2], ids[-1] // 20)))
         forget(database, *TRACES)
         for _ in range(150):  # more transactions than the copy will have
             database.write("CREATE (n) DELETE n")

@@ -75,7 +75,7 @@ def test_the_lock_is_freed_when_its_holder_is_killed(server, database, spawn):
     write(database)
 
 
-def test_the_holder_can_make_indexes_and_save_its_state(database):
+def test_the_holder_can_make_indexes_and_save_its_state(database, no_schema):
     def work(state):
         database.write("CREATE CONSTRAINT FOR (n:Item) REQUIRE n.id IS UNIQUE")
         database.write("CREATE (:Item {id: 'a', title: 'A', embedding: [1.0, 0.0]})")
