@@ -108,7 +108,7 @@ def _admin_import(server: Server, files: Files) -> None:
     arguments = ["--overwrite-destination", "--multiline-fields=true"]
     for label, path in files[0].items():
         arguments.append(f"--nodes={label}={with_header(path, f'id:ID({label}),title,description,price:double')}")
-    for (type_, head, tail), path in files[1].items():
+    for (type_, head, tail, _), path in files[1].items():
         header = f":START_ID({head}),:END_ID({tail}),rating:double,timestamp:long,count:long"
         arguments.append(f"--relationships={type_}={with_header(path, header)}")
     server.admin("database", "import", "full", "neo4j", *arguments)
