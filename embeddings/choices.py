@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from kinpath.core.arrays import Floats, Ints, compiled
 from kinpath.core.graph import Facts, Snapshot
 from kinpath.core.schema import CO_CHOSEN, Relation
-from kinpath.embeddings.linear import Linear, fit_linear
+from kinpath.embeddings.linear import BLOCK_WEIGHTS, Linear, fit_linear
 
 LINK_RIDGE, EVEN_LINK_RIDGE, EVEN_CHOICE_RIDGE = 100.0, 2.0, 3.0
 INCOMING = 0.5
@@ -23,14 +23,14 @@ def as_matrix(graph: Snapshot, *relations: Relation) -> sp.csr_array:
     return sp.csr_array((ones, (facts.head, facts.tail)), shape=shape)
 
 
-def fit_choices(graph: Snapshot, even: bool = False) -> Linear:
+def fit_choices(graph: Snapshot, even: bool = False, block_weights: int = BLOCK_WEIGHTS) -> Linear:
     chosen = as_matrix(graph, *(relation for relation in graph.relations if relation.is_interaction))
     if even:
-        return fit_linear(_evened(chosen), EVEN_CHOICE_RIDGE)
-    return fit_linear(chosen, 50 + 2 * chosen.nnz / max(graph.item_count, 1))
+        return fit_linear(_evened(chosen), EVEN_CHOICE_RIDGE, block_weights)
+    return fit_linear(chosen, 50 + 2 * chosen.nnz / max(graph.item_count, 1), block_weights)
 
 
-def fit_links(graph: Snapshot, even: bool = False) -> Linear:
+def fit_links(graph: Snapshot, even: bool = False, block_weights: int = BLOCK_WEIGHTS) -> Linear:
     """Each item heads one list of its outgoing links and one of its incoming links, in each relation."""
     count = graph.item_count
     own, parts = sp.eye_array(count, dtype=np.float32), [sp.csr_array((0, count), dtype=np.float32)]
@@ -38,7 +38,9 @@ def fit_links(graph: Snapshot, even: bool = False) -> Linear:
         links = as_matrix(graph, relation)[:count]
         parts += [links + own, INCOMING * (links.T + own)]
     lists = sp.vstack(parts, format="csr")
-    return fit_linear(_evened(lists), EVEN_LINK_RIDGE) if even else fit_linear(lists, LINK_RIDGE)
+    if even:
+        return fit_linear(_evened(lists), EVEN_LINK_RIDGE, block_weights)
+    return fit_linear(lists, LINK_RIDGE, block_weights)
 
 
 def with_co_chosen(graph: Snapshot, choices: Linear) -> Snapshot:

@@ -37,7 +37,7 @@ class Linear(NamedTuple):
     """The product of the two items' columns: for lists of ones, how many lists they share."""
 
 
-def fit_linear(lists: sp.csr_array, ridge: float) -> Linear:
+def fit_linear(lists: sp.csr_array, ridge: float, block_weights: int = BLOCK_WEIGHTS) -> Linear:
     """lists (lists, items), float32."""
     sizes = np.diff(lists.indptr)
     lists = lists[np.flatnonzero((sizes > 1) & (sizes <= LONGEST))]
@@ -46,8 +46,8 @@ def fit_linear(lists: sp.csr_array, ridge: float) -> Linear:
     listed = np.flatnonzero(np.diff(by_item.indptr))
     whole = len(listed) <= WHOLE
     if not whole:
-        listed = listed[np.argsort(_communities(*rows[:2], *columns[:2])[listed], kind="stable")]
-    shape = count, WEIGHTS if whole else BLOCK_WEIGHTS
+        listed = listed[np.argsort(_communities(*rows[:2], *columns[:2], GROUP)[listed], kind="stable")]
+    shape = count, WEIGHTS if whole else block_weights
     column, weight = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
     partners = np.zeros((count, PARTNERS), np.int32)
     strength, shared = np.zeros(partners.shape, np.float32), np.zeros(partners.shape, np.float32)
@@ -86,8 +86,8 @@ def _block(lists: sp.csr_array, by_item: sp.csr_array, group: Ints) -> Ints:
 
 
 @compiled
-def _communities(list_bounds: Ints, items: Ints, item_bounds: Ints, lists: Ints) -> Ints:
-    """Label propagation between items and lists, in which no label may hold more than GROUP items."""
+def _communities(list_bounds: Ints, items: Ints, item_bounds: Ints, lists: Ints, most: int) -> Ints:
+    """Label propagation between items and lists, in which no label may hold more than `most` items."""
     label, list_label = np.arange(len(item_bounds) - 1), np.zeros(len(list_bounds) - 1, np.int64)
     size, votes = np.ones(len(label), np.int64), np.zeros(len(label), np.int64)
     for _ in range(6):
@@ -95,7 +95,7 @@ def _communities(list_bounds: Ints, items: Ints, item_bounds: Ints, lists: Ints)
             list_label[row] = _most_common(label[items[list_bounds[row] : list_bounds[row + 1]]], votes)
         for item in range(len(label)):
             offered = list_label[lists[item_bounds[item] : item_bounds[item + 1]]]
-            offered = offered[(size[offered] < GROUP) | (offered == label[item])]
+            offered = offered[(size[offered] < most) | (offered == label[item])]
             if len(offered):
                 size[label[item]] -= 1
                 label[item] = _most_common(offered, votes)

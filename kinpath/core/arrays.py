@@ -16,7 +16,10 @@ type Texts = NDArray[np.object_]
 
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a loop to machine code that is cached on disk and lets other threads run."""
+    """Compile a loop to machine code that is cached on disk and lets other threads run.
+
+    The code keeps the first value of each global that it reads. A setting that tests change must be an argument.
+    """
     kernel: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
         kernel.enable_caching()

@@ -9,6 +9,7 @@ from kinpath.core.arrays import Floats, Ints, best_of_each
 from kinpath.core.graph import Snapshot
 from kinpath.core.schema import Relation
 from kinpath.embeddings.choices import as_matrix, fit_choices, fit_links
+from kinpath.embeddings.linear import WEIGHTS
 from kinpath.reasoning.interface import Question
 
 Scorer = Callable[[Ints], Floats]
@@ -49,11 +50,11 @@ def embeddings(graph: Snapshot, relation: Relation) -> Scorer:
 
 def ease(graph: Snapshot, relation: Relation) -> Scorer:
     """For items, the model of the links, to which that of the users' choices adds what it knows of the query."""
-    choices = fit_choices(graph).weights
+    choices = fit_choices(graph, block_weights=WEIGHTS).weights
     if relation.is_interaction:
         chosen = as_matrix(graph, relation)
         return lambda queries: (chosen[queries] @ choices).toarray()
-    links = fit_links(graph).weights
+    links = fit_links(graph, block_weights=WEIGHTS).weights
     lists = _both_ways(graph, relation) + sp.eye_array(graph.item_count, dtype=np.float32, format="csr")
     return lambda queries: (lists[queries] @ links + choices[queries]).toarray()
 

@@ -2,7 +2,10 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
+from kinpath.core.graph import Facts, Snapshot
+from kinpath.core.schema import ITEM, USER, Relation
 from kinpath.embeddings import linear
+from kinpath.evaluation import baselines
 
 
 def clustered_lists(items=240, size=20):
@@ -47,3 +50,23 @@ def test_partners_share_the_number_of_lists_that_is_stated():
 
 def test_no_lists_give_no_weights():
     assert linear.fit_linear(sp.csr_array((0, 5), dtype=np.float32), 1).weights.nnz == 0
+
+
+def test_the_baseline_is_not_cut_to_the_weights_that_flow_keeps(monkeypatch):
+    monkeypatch.setattr(linear, "WHOLE", 0)
+    lists, bought = clustered_lists(), Relation("PURCHASED", USER, ITEM)
+    (user, item), nodes = lists.nonzero(), 240 + len(lists)
+    labels, nothing = np.array([ITEM] * 240 + [USER] * len(lists), object), np.zeros((nodes, 0))
+    graph = Snapshot((bought,), labels, labels, labels, Facts.of(user + 240, 0, item), *[nothing] * 4)
+    expected = lists[:50] @ ease(lists, 50 + 2 * len(item) / 240)
+    np.testing.assert_allclose(baselines.ease(graph, bought)(np.arange(240, 290)), expected, atol=1e-3)
+
+
+def test_the_size_of_a_group_is_not_frozen_into_the_compiled_code(monkeypatch):
+    lists, sizes, find = sp.csr_array(clustered_lists()), [], linear._communities
+    monkeypatch.setattr(linear, "WHOLE", 0)
+    monkeypatch.setattr(linear, "_communities", lambda *given: sizes.append(find(*given)) or sizes[-1])
+    for group in (5, 40):
+        monkeypatch.setattr(linear, "GROUP", group)
+        linear.fit_linear(lists, 20)
+    assert np.bincount(sizes[0]).max() <= 5 < np.bincount(sizes[1]).max()
