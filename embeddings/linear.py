@@ -66,9 +66,9 @@ def fit_linear(lists: sp.csr_array, ridge: float, block_weights: int = BLOCK_WEI
 def _solved(gram: Tensor, group: int) -> Floats:
     """(group, block): the first rows of the inverse, each column over minus its diagonal entry (Steck's eq. 8).
 
-    The Schur complement of the other items gives those rows, at half the cost of the whole inverse.
+    The Schur complement of the other items gives those rows in three quarters of the time of the whole inverse.
     """
-    # Solving from the right is three times as quick as from the left.
+    # Torch solves from the right more quickly than from the left.
     lower, solve = torch.linalg.cholesky(gram[group:, group:]), partial(torch.linalg.solve_triangular, left=False)
     across = solve(lower.T, gram[:group, group:], upper=True)
     own = torch.cholesky_inverse(torch.linalg.cholesky(gram[:group, :group].addmm_(across, across.T, alpha=-1)))
